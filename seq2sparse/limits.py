@@ -1,0 +1,8 @@
+"""The stated limits. docs/guarantees.md gives the reason for each."""
+
+MAX_RECORD_BYTES = 1 << 30
+# A named vector stores its key behind a 16-bit length.
+MAX_KEY_BYTES = (1 << 16) - 1
+MAX_NGRAM_SIZE = 16
+# Term ids are Java ints.
+MAX_TERMS = (1 << 31) - 1
