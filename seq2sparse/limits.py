@@ -6,3 +6,6 @@ MAX_KEY_BYTES = (1 << 16) - 1
 MAX_NGRAM_SIZE = 16
 # Term ids are Java ints.
 MAX_TERMS = (1 << 31) - 1
+# Part files have five digits in their names.
+MAX_REDUCERS = 100_000
+MAX_WINDOW = 10_000

@@ -1,0 +1,1 @@
+"""Where tasks run: on this machine, or on Spark. An engine knows nothing about text."""

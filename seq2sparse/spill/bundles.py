@@ -1,0 +1,41 @@
+"""Bundles: named arrays that one task stores and another loads, each on its own."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from seq2sparse.arrays import binary_array, binary_parts
+from seq2sparse.storage.location import Location
+from seq2sparse.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Bundle:
+    location: Location
+    contents: dict[str, tuple[int, int, str]]
+    """The offset, length in bytes and dtype of each array."""
+
+    def numbers(self, name: str) -> NDArray[Any]:
+        offset, length, dtype = self.contents[name]
+        return np.frombuffer(self.location.read_range(offset, length) if length else b"", dtype)
+
+    def strings(self, name: str) -> pa.StringArray:
+        return binary_array(self.numbers(f"{name}.offsets"), self.numbers(f"{name}.bytes")).view(pa.string())
+
+
+def write_bundle(space: Workspace, **arrays: NDArray[Any] | pa.StringArray) -> Bundle:
+    flat = {}
+    for name, array in arrays.items():
+        if isinstance(array, np.ndarray):
+            flat[name] = array.ravel()
+        else:
+            flat[f"{name}.offsets"], flat[f"{name}.bytes"] = binary_parts(array)
+    location, contents = space.scratch_file(), {}
+    with location.create() as file:
+        for name, array in flat.items():
+            contents[name] = file.tell(), array.nbytes, array.dtype.str
+            file.write(array.view(np.uint8).data)
+    return Bundle(location, contents)

@@ -1,0 +1,58 @@
+"""What a stage is given to work with: places for files, a budget, and a way to run tasks."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Protocol
+
+from seq2sparse.budget import Budget
+from seq2sparse.engines.base import Engine, Item, Result
+from seq2sparse.storage.location import Location
+
+
+class Progress(Protocol):
+    def stage(self, label: str, tasks: int) -> Callable[[], None]:
+        """Announces a stage, and returns what to call as each of its tasks ends."""
+
+    def note(self, text: str) -> None:
+        """Tells the user something that does not stop the run."""
+
+
+class Silent:
+    def stage(self, label: str, tasks: int) -> Callable[[], None]:
+        return lambda: None
+
+    def note(self, text: str) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The part that travels to tasks.
+
+    Every file that a task writes gets a new name, which the task returns. So a task that runs twice,
+    or dies halfway, leaves only files that nothing refers to.
+    """
+
+    scratch: Location
+    pending: Location
+    """On the output's file system, for files that become part of the result by a rename."""
+    budget: Budget
+
+    def scratch_file(self) -> Location:
+        return self.scratch / os.urandom(12).hex()
+
+    def pending_file(self) -> Location:
+        return self.pending / os.urandom(12).hex()
+
+
+@dataclass(frozen=True)
+class Job:
+    """The part that stays in the driver."""
+
+    space: Workspace
+    engine: Engine
+    progress: Progress
+
+    def map(self, label: str, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return self.engine.map(task, items, self.progress.stage(label, len(items))) if items else []
