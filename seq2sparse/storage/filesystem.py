@@ -1,0 +1,92 @@
+"""What a storage back end provides. Everything else uses it through `Location`.
+
+A back end is a small frozen dataclass, so that it can be compared and pickled. Its paths are
+absolute and normalised, and it reports every failure as an OSError whose text holds no secret.
+"""
+
+import io
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from typing import ClassVar, NamedTuple
+
+
+class Status(NamedTuple):
+    """The fields of an `Entry`, other than its location."""
+
+    is_dir: bool
+    size: int
+    modified: float
+    is_stream: bool = False
+    is_broken_link: bool = False
+
+
+class Sink(ABC):
+    """A file being written, front to back."""
+
+    @abstractmethod
+    def write(self, data: memoryview) -> None:
+        """Appends all of `data`, which the caller may change afterwards."""
+
+    @abstractmethod
+    def finish(self) -> None:
+        """Completes the file, or raises."""
+
+    @abstractmethod
+    def abandon(self) -> None:
+        """Lets go of an incomplete file, promptly and without raising."""
+
+    def copy_local(self, path: str, offset: int, length: int) -> int:
+        """Appends as much of a local file's range as a short cut can, and returns how much that was."""
+        return 0
+
+
+class FileSystem(ABC):
+    is_local: ClassVar[bool]
+
+    @abstractmethod
+    def status(self, path: str) -> Status | None:
+        """None if nothing is there. Links are followed."""
+
+    @abstractmethod
+    def list(self, path: str) -> Iterable[tuple[str, Status]]:
+        """The names in a folder, in any order."""
+
+    @abstractmethod
+    def open(self, path: str) -> io.RawIOBase: ...
+
+    @abstractmethod
+    def read_range(self, path: str, offset: int, length: int) -> bytes:
+        """Fewer than `length` bytes only at the end of the file."""
+
+    @abstractmethod
+    def create(self, path: str, durable: bool) -> Sink:
+        """Replaces a file that is there, and makes missing parents."""
+
+    @abstractmethod
+    def mkdirs(self, path: str, private: bool) -> None: ...
+
+    @abstractmethod
+    def rename(self, source: str, target: str) -> None:
+        """In one step. A file replaces a file, and a folder an empty folder; anything else fails."""
+
+    @abstractmethod
+    def remove(self, path: str) -> None:
+        """With all that it holds. Missing is fine, and links are not followed."""
+
+    @abstractmethod
+    def remove_empty_folder(self, path: str) -> None: ...
+
+    @abstractmethod
+    def sync(self, path: str) -> None:
+        """Makes a file's bytes, or a folder's names, survive a power cut."""
+
+    @abstractmethod
+    def real_path(self, path: str) -> str:
+        """The path with links resolved."""
+
+    @abstractmethod
+    def is_link(self, path: str) -> bool: ...
+
+    @abstractmethod
+    def vital_folders(self) -> dict[str, str]:
+        """The folders that must never be cleared, by what a message calls them."""

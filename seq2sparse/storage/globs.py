@@ -1,0 +1,70 @@
+r"""Hadoop's path patterns: comma lists, * and ?, [a-c] and [^a-c], {one,two}, and \ before a literal."""
+
+import re
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
+
+from seq2sparse.storage.location import Entry, Location, unbroken
+
+_TOKEN = re.compile(r"\\.|\[[!^]?[^]/]+\]|.", re.DOTALL)
+
+
+def split_commas(text: str) -> list[str]:
+    """Splits at the commas that are outside braces and brackets."""
+    parts, depth = [""], 0
+    for token in _TOKEN.findall(text):
+        depth = max(0, depth + (token == "{") - (token == "}"))
+        if token == "," and not depth:
+            parts.append("")
+        else:
+            parts[-1] += token
+    return parts
+
+
+def expand_braces(text: str) -> list[str]:
+    """ "a{b,c{d,e}}" gives ab, acd and ace. A brace with no partner is an ordinary character."""
+    opened = []
+    for token in _TOKEN.finditer(text):
+        if token[0] == "{":
+            opened.append(token.start())
+        elif token[0] == "}" and opened:
+            before, inside, after = (
+                text[: opened[-1]],
+                text[opened[-1] + 1 : token.start()],
+                text[token.end() :],
+            )
+            choices = (expand_braces(before + choice + after) for choice in split_commas(inside))
+            return list(dict.fromkeys(result for results in choices for result in results))
+    return [text]
+
+
+def matches(pattern: Location) -> list[Entry]:
+    """What a path with wildcards, but no braces, stands for. A name that exists is taken literally."""
+    if found := pattern.stat():
+        return [found]
+    if pattern.parent == pattern:
+        return []
+    folders = [entry.location for entry in matches(pattern.parent) if entry.is_dir]
+    return [entry for folder in folders for entry in _children(folder, pattern.name)]
+
+
+def _children(folder: Location, pattern: str) -> Iterator[Entry]:
+    tokens = _TOKEN.findall(pattern)
+    if not any(token in "*?" or (token.endswith("]") and token[0] == "[") for token in tokens):
+        if found := (folder / "".join(token[-1] for token in tokens)).stat():
+            yield found
+        return
+    translated = "".join(map(_for_fnmatch, tokens))
+    for entry in folder.list():
+        name = entry.location.name
+        # As in a shell, a wildcard does not match a leading dot.
+        if fnmatchcase(name, translated) and (pattern.startswith(".") or not name.startswith(".")):
+            yield unbroken(entry)
+
+
+def _for_fnmatch(token: str) -> str:
+    if token.startswith("[^"):
+        return f"[!{token[2:]}"
+    if token == "[" or token.startswith("\\"):
+        return f"[{token[-1]}]" if token[-1] in "*?[" else token[-1]
+    return token

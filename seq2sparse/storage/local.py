@@ -1,0 +1,167 @@
+"""Local disks and mounts. Files are written front to back only, which is all that an HDFS mount allows."""
+
+import errno
+import io
+import os
+import re
+import shutil
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from seq2sparse.storage.filesystem import FileSystem, Sink, Status
+
+WRITE_BACK_BYTES = 8 << 20
+_STANDARD_STREAMS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
+_DESCRIPTOR_PATH = re.compile(r"/(?:dev|proc/self)/fd/(\d+)")
+
+
+@dataclass(frozen=True)
+class LocalFileSystem(FileSystem):
+    is_local = True
+
+    def status(self, path: str) -> Status | None:
+        try:
+            status = _status(os.stat(path))
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        # Even when it leads to a regular file, such a name means something else in another process.
+        return status if _descriptor(path) is None else status._replace(size=0, is_stream=True)
+
+    def list(self, path: str) -> Iterator[tuple[str, Status]]:
+        with os.scandir(path) as children:
+            for child in children:
+                try:
+                    yield child.name, _status(child.stat())
+                except OSError as error:
+                    if child.is_symlink():
+                        yield child.name, Status(False, 0, 0.0, is_broken_link=True)
+                    elif error.errno != errno.ENOENT:
+                        raise
+
+    def open(self, path: str) -> io.RawIOBase:
+        return io.FileIO(path)
+
+    def read_range(self, path: str, offset: int, length: int) -> bytes:
+        with open(path, "rb") as file:
+            # A damaged length must not become an allocation.
+            available = max(0, os.fstat(file.fileno()).st_size - offset)
+            file.seek(offset)
+            return file.read(min(length, available))
+
+    def create(self, path: str, durable: bool) -> Sink:
+        if (descriptor := _descriptor(path)) is not None:
+            # Opening it by name would truncate a file that the shell opened with >>.
+            return _LocalSink(io.FileIO(os.dup(descriptor), "w"), durable)
+        try:
+            return _LocalSink(io.FileIO(path, "w"), durable)
+        except FileNotFoundError:
+            self.mkdirs(os.path.dirname(path), private=False)
+            return _LocalSink(io.FileIO(path, "w"), durable)
+
+    def mkdirs(self, path: str, private: bool) -> None:
+        os.makedirs(path, 0o700 if private else 0o777, exist_ok=True)
+
+    def rename(self, source: str, target: str) -> None:
+        os.replace(source, target)
+
+    def remove(self, path: str) -> None:
+        try:
+            mode = os.lstat(path).st_mode
+        except (FileNotFoundError, NotADirectoryError):
+            return
+        if stat.S_ISDIR(mode):
+            shutil.rmtree(path)
+        else:
+            os.unlink(path)
+
+    def remove_empty_folder(self, path: str) -> None:
+        os.rmdir(path)
+
+    def sync(self, path: str) -> None:
+        descriptor = os.open(path, os.O_RDONLY)
+        try:
+            _fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+    def real_path(self, path: str) -> str:
+        return os.path.realpath(path)
+
+    def is_link(self, path: str) -> bool:
+        return os.path.islink(path)
+
+    def vital_folders(self) -> dict[str, str]:
+        folders = {"the home folder": os.path.expanduser("~")}
+        with suppress(FileNotFoundError):  # The working folder has been deleted.
+            folders["the working folder"] = os.getcwd()
+        return folders
+
+
+class _LocalSink(Sink):
+    def __init__(self, raw: io.FileIO, durable: bool) -> None:
+        self._raw = raw
+        self._file = io.BufferedWriter(raw, 1 << 16)
+        self._durable = durable and stat.S_ISREG(os.fstat(raw.fileno()).st_mode)
+        self._written = self._written_back = 0
+
+    def write(self, data: memoryview) -> None:
+        self._advance(self._file.write(data))
+
+    def copy_local(self, path: str, offset: int, length: int) -> int:
+        """Copies inside the kernel. After a failure the caller's plain copy finds which file is at fault."""
+        copied = 0
+        with suppress(OSError), io.FileIO(path) as source:
+            self._file.flush()
+            while step := min(length - copied, WRITE_BACK_BYTES):
+                sent = os.sendfile(self._raw.fileno(), source.fileno(), offset + copied, step)
+                if not sent:
+                    break
+                copied += sent
+                self._advance(sent)
+        return copied
+
+    def _advance(self, count: int) -> None:
+        self._written += count
+        waiting = self._written - self._written_back
+        if self._durable and waiting >= WRITE_BACK_BYTES:
+            _start_write_back(self._raw.fileno(), self._written_back, waiting)
+            self._written_back = self._written
+
+    def finish(self) -> None:
+        self._file.flush()
+        if self._durable:
+            _fsync(self._raw.fileno())
+        self._file.close()
+
+    def abandon(self) -> None:
+        with suppress(OSError):
+            self._raw.close()
+
+
+def _start_write_back(descriptor: int, offset: int, length: int) -> None:
+    """On Linux this advice sends dirty pages to the disk without waiting, so the last fsync is short."""
+    if hasattr(os, "posix_fadvise"):
+        with suppress(OSError):
+            os.posix_fadvise(descriptor, offset, length, os.POSIX_FADV_DONTNEED)
+
+
+def _fsync(descriptor: int) -> None:
+    try:
+        os.fsync(descriptor)
+    except OSError as error:
+        # Some mounts have no fsync, above all for folders.
+        if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS):
+            raise
+
+
+def _status(found: os.stat_result) -> Status:
+    is_dir, is_file = stat.S_ISDIR(found.st_mode), stat.S_ISREG(found.st_mode)
+    return Status(is_dir, found.st_size if is_file else 0, found.st_mtime, not (is_dir or is_file))
+
+
+def _descriptor(path: str) -> int | None:
+    """The file descriptor of this process that a path such as /dev/stdout stands for."""
+    match = _DESCRIPTOR_PATH.fullmatch(path)
+    return int(match[1]) if match else _STANDARD_STREAMS.get(path)

@@ -1,0 +1,238 @@
+"""The one storage interface: a file or folder on a local disk or on HDFS."""
+
+import builtins
+import io
+import posixpath
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from operator import itemgetter
+from pathlib import Path
+from typing import BinaryIO, NamedTuple, cast
+
+from seq2sparse.errors import StorageError
+from seq2sparse.storage.filesystem import FileSystem, Sink
+from seq2sparse.storage.streams import Reader, Writer, reporting
+
+COPY_BYTES = 8 << 20
+
+
+class Entry(NamedTuple):
+    location: "Location"
+    is_dir: bool
+    size: int
+    modified: float
+    """Seconds since 1970, by the storage's clock."""
+    is_stream: bool = False
+    """A pipe or device: it has no size, and can be read once, by this process only."""
+    is_broken_link: bool = False
+    """Only in a listing: a link that leads nowhere."""
+
+
+class Piece(NamedTuple):
+    """A byte range of a file."""
+
+    location: "Location"
+    offset: int
+    length: int
+
+
+@dataclass(frozen=True, slots=True, repr=False)
+class Location:
+    """A place that any process can reach once it has unpickled this. `Resolver.locate` makes one.
+
+    Every failure is a one-line StorageError that names the path.
+    """
+
+    file_system: FileSystem
+    path: str
+    """Absolute and normalised."""
+    label: str = field(compare=False)
+    """As the user wrote it."""
+
+    def __str__(self) -> str:
+        return self.label if self.label.isprintable() else repr(self.label)
+
+    def __repr__(self) -> str:
+        return f"Location({self.label!r})"
+
+    def __truediv__(self, name: str) -> "Location":
+        label = name if self.label == "." else f"{self.label.removesuffix('/')}/{name}"
+        return Location(self.file_system, f"{self.path.removesuffix('/')}/{name}", label)
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def parent(self) -> "Location":
+        """The root is its own parent."""
+        if self.path == "/":
+            return self
+        path = posixpath.dirname(self.path)
+        above, slash, name = self.label.rpartition("/")
+        if name != self.name:  # The label is "." or ends in "..".
+            return Location(self.file_system, path, path)
+        return Location(self.file_system, path, (above + slash if path == "/" else above) or ".")
+
+    @property
+    def is_local(self) -> bool:
+        return self.file_system.is_local
+
+    @property
+    def local_path(self) -> Path:
+        if not self.is_local:
+            raise ValueError(f"{self} is not local")
+        return Path(self.path)
+
+    def relative_to(self, ancestor: "Location") -> str:
+        """Such as "b/c.txt", or "." for the ancestor itself."""
+        prefix = ancestor.path.removesuffix("/") + "/"
+        if self.path == ancestor.path:
+            return "."
+        if not self.path.startswith(prefix):
+            raise ValueError(f"{self} is not inside {ancestor}")
+        return self.path.removeprefix(prefix)
+
+    def contains(self, other: "Location") -> bool:
+        """Whether this is `other` or a folder above it, with links resolved."""
+        mine, theirs = self.resolved().path, other.resolved().path
+        return posixpath.commonpath([mine, theirs]) == mine and self.is_seen_by(other.file_system)
+
+    def is_seen_by(self, file_system: FileSystem) -> bool:
+        """Whether this path on `file_system` is this very file or folder.
+
+        One cluster has many addresses: two transports, several NameNodes, aliases of each. So two
+        clusters count as one if they give the path the same size and time, to the millisecond.
+        """
+        if file_system == self.file_system:
+            return True
+        if self.is_local or file_system.is_local:
+            return False
+        with reporting("look up", self):
+            status = self.file_system.status(self.path)
+            return status is not None and status == file_system.status(self.path)
+
+    def resolved(self) -> "Location":
+        """Where the links in this path lead, under the same label."""
+        return Location(self.file_system, self.file_system.real_path(self.path), self.label)
+
+    def stat(self) -> Entry | None:
+        """None only if nothing is there: a denied look is an error."""
+        with reporting("look up", self):
+            status = self.file_system.status(self.path)
+        return None if status is None else Entry(self, *status)
+
+    def list(self) -> builtins.list[Entry]:
+        """What this folder holds, sorted by name."""
+        with reporting("list", self):
+            children = sorted(self.file_system.list(self.path), key=itemgetter(0))
+        return [Entry(self / name, *status) for name, status in children]
+
+    def open(self) -> BinaryIO:
+        """For reading. It is seekable unless it is a stream."""
+        with reporting("read", self):
+            return io.BufferedReader(Reader(self.file_system.open(self.path), self), 1 << 16)
+
+    def read_bytes(self) -> bytes:
+        with self.open() as file:
+            return file.read()
+
+    def read_range(self, offset: int, length: int) -> bytes:
+        """Exactly `length` bytes."""
+        with reporting("read", self):
+            data = self.file_system.read_range(self.path, offset, length)
+        if len(data) < length:
+            raise StorageError(
+                f"cannot read {self}: it ends before byte {offset + length}; "
+                "it is cut short, or it changed during the run"
+            )
+        return data
+
+    @contextmanager
+    def create(self, durable: bool = False) -> Iterator[BinaryIO]:
+        """A new file to write front to back, in place of any old one; missing parents are made.
+
+        With `durable` it is on disk when the block ends. After a failure a part of it may remain.
+        """
+        with self._sink(durable) as sink, Writer(sink, self) as writer:
+            yield cast(BinaryIO, writer)
+
+    def concatenate(self, parts: Sequence[bytes | Piece], durable: bool = False) -> None:
+        """Creates this file from literal bytes and ranges of files on any storage."""
+        with self._sink(durable) as sink, reporting("write", self):
+            for part in parts:
+                if isinstance(part, Piece):
+                    _copy(part, sink)
+                else:
+                    sink.write(memoryview(part))
+
+    @contextmanager
+    def _sink(self, durable: bool) -> Iterator[Sink]:
+        with reporting("write", self):
+            sink = self.file_system.create(self.path, durable)
+        try:
+            yield sink
+            with reporting("write", self):
+                sink.finish()
+        except BaseException:
+            sink.abandon()
+            raise
+
+    def mkdirs(self, private: bool = False) -> None:
+        """Makes this folder and those above it. A new `private` folder is closed to other users."""
+        with reporting("create the folder", self):
+            self.file_system.mkdirs(self.path, private)
+
+    def rename(self, target: "Location") -> None:
+        """A file replaces a file, and a folder an empty folder. Nothing ever moves inside `target`."""
+        if target.file_system != self.file_system:
+            raise StorageError(f"cannot rename {self} to {target}: they are on different file systems")
+        with reporting("rename", f"{self} to {target}"):
+            self.file_system.rename(self.path, target.path)
+
+    def remove(self) -> None:
+        """With all that it holds. Missing is fine, and links are not followed."""
+        with reporting("remove", self):
+            self.file_system.remove(self.path)
+
+    def sync(self) -> None:
+        """Makes a file's bytes, or a folder's names, survive a power cut."""
+        with reporting("flush", self):
+            self.file_system.sync(self.path)
+
+
+def _copy(piece: Piece, sink: Sink) -> None:
+    source, start, length = piece
+    end = start + length
+    if source.is_local:
+        start += sink.copy_local(source.path, start, length)
+    for offset in range(start, end, COPY_BYTES):
+        sink.write(memoryview(source.read_range(offset, min(COPY_BYTES, end - offset))))
+
+
+def walk(folder: Location, keep: Callable[[Entry], bool]) -> Iterator[Entry]:
+    """The files under a folder, sorted by name at each level, without all that `keep` rejects.
+
+    Links are followed. One that loops or leads nowhere is an error, unless `keep` rejects it.
+    """
+    return _walk(folder, keep, frozenset())
+
+
+def _walk(folder: Location, keep: Callable[[Entry], bool], entered: frozenset[str]) -> Iterator[Entry]:
+    real_path = folder.resolved().path
+    if real_path in entered:
+        raise StorageError(f"{folder} leads back to {real_path!r}, which holds it; remove the loop of links")
+    for entry in filter(keep, folder.list()):
+        if entry.is_dir:
+            yield from _walk(entry.location, keep, entered | {real_path})
+        else:
+            yield unbroken(entry)
+
+
+def unbroken(entry: Entry) -> Entry:
+    """The entry of a listing, unless it is a link that leads nowhere."""
+    if entry.is_broken_link:
+        entry.location.stat()  # This names a loop or a denied permission.
+        raise StorageError(f"{entry.location} is a link to something that does not exist; mend or remove it")
+    return entry

@@ -1,0 +1,120 @@
+"""Proof that a run is alive: a file that it holds locked, or else a lease that it keeps renewing."""
+
+import errno
+import fcntl
+import os
+import threading
+import time
+from contextlib import suppress
+
+from seq2sparse.errors import StorageError
+from seq2sparse.storage.location import Location
+from seq2sparse.storage.streams import reporting
+
+LEASE_SECONDS = 45.0
+RENEW_SECONDS = 2.0
+_NO_LOCKS_HERE = (errno.ENOLCK, errno.ENOSYS, errno.ENOTSUP)
+
+
+class FileLock:
+    """The kernel releases it when the process ends, however that happens."""
+
+    def __init__(self, location: Location) -> None:
+        self._location = location
+        while True:
+            self._descriptor = os.open(location.path, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+            try:
+                fcntl.flock(self._descriptor, fcntl.LOCK_EX)
+            except BaseException:
+                self.release()
+                raise
+            # Until it was locked, another run could take it for a dead one's and remove it.
+            if self.is_held():
+                return
+            self.release()
+
+    def is_held(self) -> bool:
+        return self._location.stat() is not None
+
+    def release(self) -> None:
+        os.close(self._descriptor)
+
+
+class Lease:
+    """A folder whose time is kept fresh by renaming its one child.
+
+    A rename is stamped by the server's clock, so the clients' clocks do not matter. It needs no
+    DataNode, and it cannot bring back a lease that another run has ended.
+    """
+
+    def __init__(self, location: Location) -> None:
+        self._location = location
+        self._released = threading.Event()
+        self._renewing = threading.Lock()
+        (location / "0").mkdirs()
+        threading.Thread(target=self._keep_fresh, args=[RENEW_SECONDS], daemon=True).start()
+
+    def _keep_fresh(self, interval: float) -> None:
+        while not self._released.wait(interval):
+            with suppress(StorageError):  # An outage may pass; the holder checks before it publishes.
+                self.is_held()
+
+    def is_held(self) -> bool:
+        """Also renews it."""
+        with self._renewing:
+            children = self._location.list() if self._location.stat() else []
+            for child in children:
+                child.location.rename(self._location / str(int(child.location.name) + 1))
+            return bool(children)
+
+    def release(self) -> None:
+        self._released.set()
+
+
+def acquire(location: Location) -> FileLock | Lease:
+    """Takes a lock under a name that no other run uses."""
+    if location.is_local:
+        with reporting("write in", location.parent):
+            try:
+                return FileLock(location)
+            except OSError as error:
+                if error.errno not in _NO_LOCKS_HERE:
+                    raise
+        location.remove()
+    return Lease(location)
+
+
+def end_if_dead(lock: Location, own: Location, *, wait: bool) -> bool:
+    """Removes another run's lock unless that run is alive, and says whether it is gone.
+
+    `own` is the caller's lock beside it. With `wait`, a lease is watched until it is renewed or runs out.
+    """
+    seen = lock.stat()
+    if seen is None:
+        return True
+    if lock.is_local and not seen.is_dir:
+        return _end_file_lock(lock)
+    now = own.stat()
+    left = min(LEASE_SECONDS, seen.modified + LEASE_SECONDS - (now or seen).modified)
+    if left > 0 and not wait:
+        return False
+    deadline = time.monotonic() + left
+    while time.monotonic() < deadline:
+        time.sleep(RENEW_SECONDS / 8)
+        if (latest := lock.stat()) != seen:
+            return latest is None
+    lock.remove()
+    return True
+
+
+def _end_file_lock(lock: Location) -> bool:
+    with reporting("check the lock", lock), suppress(FileNotFoundError):
+        descriptor = os.open(lock.path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            lock.remove()
+        except BlockingIOError:
+            return False
+        finally:
+            os.close(descriptor)
+    return True

@@ -1,0 +1,185 @@
+"""Safe output: a result is built out of sight, and takes the old one's place only when it is complete."""
+
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import BinaryIO, Self
+
+from seq2sparse.errors import OptionError, StorageError
+from seq2sparse.storage.artifacts import Artifacts
+from seq2sparse.storage.guards import Guard
+from seq2sparse.storage.location import Location
+from seq2sparse.storage.resolve import Resolver
+from seq2sparse.storage.streams import reporting
+from seq2sparse.storage.swap import Move, Swap, exists
+from seq2sparse.storage.workspace import WORK_PREFIX, Workspace, fingerprint
+
+__all__ = ["WORK_PREFIX", "Artifacts", "Output", "publish_file", "publish_files", "scratch_folder"]
+
+
+class Output:
+    """A context manager that holds an output folder for one run. However it ends, its working files go.
+
+    It refuses with an OptionError, before anything is touched, if publishing would destroy one of
+    `reads` or somebody else's data.
+    """
+
+    staging: Location
+    """Where the caller builds the result's tree."""
+    pending: Location
+    """For files that tasks write under unique names, to be renamed into `staging`."""
+    scratch: Location
+    """Private: under `temp_dir`, else in a local output folder, else in the system's temporary folder."""
+
+    def __init__(
+        self,
+        folder: Location,
+        artifacts: Artifacts,
+        *,
+        overwrite: bool,
+        reads: Sequence[Location],
+        temp_dir: Location | None = None,
+    ) -> None:
+        self.folder = folder
+        self._artifacts = artifacts
+        self._temp_dir = temp_dir
+        self._guard = Guard(folder, artifacts, overwrite, reads, temp_dir)
+        self._workspace = Workspace(folder, "output", exclusive=folder)
+        self._guard.outgoing()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            work = stack.enter_context(self._workspace).folder
+            self.staging, self.pending, self.scratch = work / "staging", work / "pending", work / "scratch"
+            self.staging.mkdirs()
+            self.pending.mkdirs()
+            if self._temp_dir is None and self.folder.is_local:
+                self.scratch.mkdirs(private=True)
+            else:
+                elsewhere = _scratch_workspace(self._temp_dir)
+                self._workspace.note(elsewhere)
+                self.scratch = stack.enter_context(elsewhere).folder
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
+
+    def publish(self) -> None:
+        """Swaps in what is staged. If that fails, the old result is put back as far as the storage allows."""
+        _sync_tree(self.staging)
+        self._workspace.sync_parents()
+        incoming = [entry.location.name for entry in self.staging.list()]
+        outgoing = self._guard.outgoing(set(incoming))
+        self._workspace.confirm()
+        old = self._workspace.folder / "old"
+        old.mkdirs()
+        flag = self.folder / self._artifacts.unfinished_flag
+        was_unfinished = exists(flag)
+        swap = Swap([self.folder])
+        try:
+            flag.mkdirs()
+            swap.run(
+                *reversed(self._phases(outgoing, self.folder, old)),
+                *self._phases(incoming, self.staging, self.folder),
+            )
+            was_unfinished = False
+        finally:
+            if not (was_unfinished or swap.is_half_done):
+                with suppress(StorageError):
+                    flag.remove()
+
+    def _phases(self, names: list[str], source: Location, target: Location) -> list[list[Move]]:
+        """The body of a result, and then each of its markers."""
+        last = self._artifacts.last
+        groups = [[name for name in names if name not in last], *([name] for name in last if name in names)]
+        return [[Move(source / name, target / name) for name in group] for group in groups]
+
+
+@contextmanager
+def publish_file(target: Location, *, reads: Sequence[Location] = ()) -> Iterator[BinaryIO]:
+    """A file that appears under its name, flushed, only if the block succeeds."""
+    with publish_files([target], reads=reads) as (file,):
+        yield file
+
+
+@contextmanager
+def publish_files(targets: Sequence[Location], *, reads: Sequence[Location] = ()) -> Iterator[list[BinaryIO]]:
+    """Files that belong together. The first is the main one: the first to go and the last to appear.
+
+    A link is written through. A stream, such as /dev/stdout, is written as the bytes come.
+    """
+    destinations = [_destination(target, reads) for target in targets]
+    with ExitStack() as held:
+        spaces = {
+            file: held.enter_context(Workspace(file.parent, f"file_{fingerprint(file.name)}", exclusive=file))
+            for file in filter(None, destinations)
+        }
+        with ExitStack() as opened:
+            yield [
+                opened.enter_context((_staged(spaces[file], target) if file else target).create(durable=True))
+                for target, file in zip(targets, destinations, strict=True)
+            ]
+        _swap_files(spaces)
+
+
+def _destination(target: Location, reads: Sequence[Location]) -> Location | None:
+    """The regular file that `target` stands for, or None for a stream."""
+    found = target.stat()
+    if found and found.is_stream:
+        return None
+    if found and found.is_dir:
+        raise OptionError(f"the output {target} is a folder; give the name of a file")
+    if found and any(target.contains(read) for read in reads):
+        raise OptionError(f"the output {target} is also read by this command; choose another name")
+    return target.resolved() if target.file_system.is_link(target.path) else target
+
+
+def _staged(space: Workspace, target: Location) -> Location:
+    """Labelled as the target, which is the name that the user knows if writing fails."""
+    return Location(space.folder.file_system, (space.folder / "new").path, target.label)
+
+
+def _swap_files(spaces: dict[Location, Workspace]) -> None:
+    leaving, arriving = [], []
+    for file, space in spaces.items():
+        space.confirm()
+        space.sync_parents()
+        # A lone file is replaced in one step, so that its name is never missing.
+        if len(spaces) > 1:
+            leaving.append(Move(file, space.folder / "old"))
+        leaving.append(Move(file.parent / f".{file.name}.crc", space.folder / "crc"))
+        arriving.append(Move(space.folder / "new", file))
+    leaving = [move for move in leaving if exists(move.source)]
+    folders = list(dict.fromkeys(file.parent for file in spaces))
+    if len(spaces) > 1:
+        Swap(folders).run(leaving[:1], leaving[1:], arriving[1:], arriving[:1])
+    else:
+        # With the old file gone there is nothing to go back to, so this rename is never undone.
+        Swap(folders).run(leaving)
+        for source, target in arriving:
+            source.rename(target)
+            target.parent.sync()
+
+
+@contextmanager
+def scratch_folder(temp_dir: Location | None) -> Iterator[Location]:
+    """A private folder under `temp_dir`, or else the system's, for a command that has no output folder."""
+    with _scratch_workspace(temp_dir) as workspace:
+        yield workspace.folder
+
+
+def _scratch_workspace(temp_dir: Location | None) -> Workspace:
+    with reporting("find", "a temporary folder"):
+        parent = temp_dir or Resolver().locate(tempfile.gettempdir())
+    return Workspace(parent, "scratch", private=True)
+
+
+def _sync_tree(folder: Location) -> None:
+    """Costs next to nothing for files that were created durable."""
+    for entry in folder.list():
+        if entry.is_dir:
+            _sync_tree(entry.location)
+        else:
+            entry.location.sync()
+    folder.sync()
