@@ -1,0 +1,1 @@
+"""Bytes to arrays and back. Everything here takes streams and buffers, never paths."""

@@ -1,0 +1,68 @@
+"""Cutting and joining rows of bytes, a whole batch at a time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from seq2sparse.arrays import Bytes, Ints, binary_array, binary_parts, offsets_of, to_arrow
+from seq2sparse.formats.cursor import Buffer
+
+
+def unaligned(data: Bytes, dtype: str) -> NDArray[Any]:
+    """A view whose item `i` is the number that starts at byte `i`, to gather or scatter numbers in one step."""
+    count = max(len(data) - np.dtype(dtype).itemsize + 1, 0)
+    return np.ndarray(count, dtype, data, strides=(1,))
+
+
+def cut(data: Bytes, starts: Ints, stops: Ints) -> pa.BinaryArray:
+    """The rows `data[start:stop]`, which are in order and apart. A lone row, maybe huge, is not copied."""
+    if len(starts) == 1:
+        return binary_array(offsets_of(stops - starts), data[starts[0] : stops[0]])
+    bounds = np.zeros(2 * len(starts) + 1, np.int32)
+    bounds[1::2], bounds[2::2] = starts, stops
+    rows_between_gaps = to_arrow(np.arange(1, len(bounds), 2, dtype=np.int32))
+    return pc.take(binary_array(bounds, data), rows_between_gaps, boundscheck=False)
+
+
+def join(*columns: pa.BinaryArray) -> pa.BinaryArray:
+    """Each row of the first column followed by the same row of the others."""
+    no_separator = from_list([b""])[0]
+    return pc.binary_join_element_wise(*columns, no_separator)
+
+
+def from_numbers(numbers: NDArray[Any], dtype: str) -> pa.BinaryArray:
+    """The bytes of each number, or of each row of a matrix, as `dtype`."""
+    stored = np.ascontiguousarray(numbers, dtype)
+    offsets = np.arange(len(stored) + 1, dtype=np.int32) * stored[:1].nbytes
+    return binary_array(offsets, stored.reshape(-1).view(np.uint8))
+
+
+def from_words(words: Ints, sizes: Ints) -> pa.BinaryArray:
+    """The first `size` bytes of each 8-byte word."""
+    starts = np.arange(0, words.nbytes, 8)
+    return cut(words.view(np.uint8), starts, starts + sizes)
+
+
+def from_list(rows: Sequence[Buffer]) -> pa.BinaryArray:
+    return binary_array(offsets_of(np.fromiter(map(len, rows), np.int64, len(rows))), b"".join(rows))
+
+
+def lengths_of(rows: pa.Array) -> Ints:
+    return np.diff(binary_parts(rows)[0])
+
+
+def bytes_of(rows: pa.Array) -> memoryview:
+    """All the rows end to end, without a copy."""
+    return binary_parts(rows)[1].data
+
+
+def replace_rows(rows: pa.BinaryArray, replacements: dict[int, bytes]) -> pa.BinaryArray:
+    if not replacements:
+        return rows
+    sources = np.arange(len(rows))
+    sources[list(replacements)] = len(rows) + np.arange(len(replacements))
+    return pa.concat_arrays([rows, from_list(list(replacements.values()))]).take(to_arrow(sources))

@@ -1,0 +1,191 @@
+"""Mahout's VectorWritable, a batch at a time.
+
+flags, varint size,
+if dense: size values; else varint count, then (varint index, value)...,
+each index a difference from the one before if sequential;
+if named: uint16 length, Java's modified UTF-8
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse.arrays import Bytes, Floats, Ints, Mask, binary_array, binary_parts, offsets_of
+from seq2sparse.errors import InputError
+from seq2sparse.formats.buffers import cut, from_numbers, from_words, join, lengths_of, unaligned
+from seq2sparse.formats.chains import find_items
+from seq2sparse.formats.cursor import FormatError
+from seq2sparse.formats.java_text import from_modified_utf8, to_modified_utf8
+from seq2sparse.formats.vints import read_varints, varint_ends, varint_words
+from seq2sparse.limits import MAX_KEY_BYTES, MAX_TERMS
+
+DENSE, SEQUENTIAL, NAMED, FLOAT32 = 1, 2, 4, 8
+ALL_FLAGS = DENSE | SEQUENTIAL | NAMED | FLOAT32
+
+
+@dataclass
+class Vectors:
+    """Rows in CSR form, each in index order. A dense vector's zeros are left out."""
+
+    offsets: Ints
+    indices: Ints
+    values: Floats
+    sizes: Ints
+    # None if no vector is named; otherwise null for those that are not.
+    names: pa.StringArray | None
+    flags: Bytes
+
+
+@dataclass(frozen=True)
+class VectorLayout:
+    """The bytes of some vectors, all but their values."""
+
+    heads: pa.BinaryArray
+    entries: Bytes
+    entry_offsets: Ints
+    value_starts: Ints
+    tails: tuple[pa.BinaryArray, ...]
+
+    def fill(self, values: Floats | Ints) -> pa.BinaryArray:
+        """The raw VectorWritables with these values. A later call leaves the result alone."""
+        unaligned(self.entries, "u8")[self.value_starts] = values.astype(">f8").view(np.uint64)
+        return join(self.heads, binary_array(self.entry_offsets, self.entries), *self.tails)
+
+
+@dataclass(frozen=True)
+class VectorEncoder:
+    """Encodes sparse vectors of doubles, each with `size` dimensions."""
+
+    size: int
+    sequential: bool
+
+    def prepare(self, offsets: Ints, indices: Ints, names: pa.StringArray | None) -> VectorLayout:
+        """Lays out CSR rows, whose offsets start at 0 and whose indices ascend within each row."""
+        words, sizes = varint_words(_gaps(offsets, indices) if self.sequential else indices)
+        starts = offsets_of(sizes + 8)
+        entries = np.empty(starts[-1], np.uint8)
+        # What a word has beyond its varint lands where the value will be.
+        unaligned(entries, words.dtype.str)[starts[:-1]] = words
+        heads = self._heads(np.diff(offsets), named=names is not None)
+        tails = () if names is None else _encode_names(names)
+        return VectorLayout(heads, entries, starts[offsets], starts[1:] - 8, tails)
+
+    def _heads(self, counts: Ints, named: bool) -> pa.BinaryArray:
+        flags = SEQUENTIAL * self.sequential | NAMED * named
+        (size_word,), (size_bytes,) = varint_words(np.array([self.size]))
+        front = bytes([flags]) + int(size_word).to_bytes(size_bytes, "little")
+        words, sizes = varint_words(counts)
+        fronts = binary_array(np.arange(len(counts) + 1) * len(front), front * len(counts))
+        return join(fronts, from_words(words.astype("<u8"), sizes))
+
+
+def _gaps(offsets: Ints, indices: Ints) -> Ints:
+    gaps = indices.copy()
+    gaps[1:] -= indices[:-1]
+    firsts = offsets[offsets < len(indices)]
+    gaps[firsts] = indices[firsts]
+    return gaps
+
+
+def _encode_names(names: pa.StringArray) -> tuple[pa.BinaryArray, pa.BinaryArray]:
+    encoded = to_modified_utf8(names)
+    lengths = lengths_of(encoded)
+    if lengths.max(initial=0) > MAX_KEY_BYTES:
+        raise InputError(
+            f"the key {names[int(lengths.argmax())].as_py()[:60]!r}... takes {lengths.max():,} bytes as a "
+            f"vector's name, past the limit of {MAX_KEY_BYTES:,}: shorten it, or leave out -nv"
+        )
+    return from_numbers(lengths, ">u2"), encoded
+
+
+def decode_vectors(raw: pa.BinaryArray, where: str) -> Vectors:
+    """The vectors in raw VectorWritables of any kind. Messages begin with `where`."""
+    try:
+        return _decode(*binary_parts(raw))
+    except FormatError as error:
+        raise error.at(f"{where}: a record is not a valid VectorWritable") from None
+
+
+def _decode(offsets: Ints, data: Bytes) -> Vectors:
+    starts, stops = offsets[:-1].astype(np.int64), offsets[1:]
+    if (stops - starts < 2).any():
+        raise FormatError("it is too short")
+    flags = data[starts]
+    sizes, positions = read_varints(data, starts + 1)
+    if (flags > ALL_FLAGS).any() or (sizes > MAX_TERMS).any():
+        raise FormatError("its flags or its size are out of range")
+
+    # The vectors of a file are nearly always of one kind, so this runs once.
+    places, values = [np.empty(0, np.int64)], [np.empty(0, np.float64)]
+    for kind in set(flags.tolist()):
+        rows = np.flatnonzero(flags == kind)
+        read = _read_dense if kind & DENSE else _read_sparse
+        counts, indices, value_starts, positions[rows] = read(
+            data, positions[rows], stops[rows], sizes[rows], kind
+        )
+        kind_places = np.repeat(rows << 32, counts) | indices
+        with np.errstate(invalid="ignore"):  # Widening a signalling NaN would print a warning.
+            kind_values = unaligned(data, f">f{_value_bytes(kind)}")[value_starts].astype(np.float64)
+        kept = kind_values != 0 if kind & DENSE else slice(None)
+        places.append(kind_places[kept])
+        values.append(kind_values[kept])
+
+    sorted_places, sorted_values = _sort(np.concatenate(places), np.concatenate(values))
+    row_offsets = sorted_places.searchsorted(np.arange(len(offsets)) << 32)
+    names = _read_names(data, positions, stops, flags & NAMED != 0)
+    return Vectors(row_offsets, sorted_places.astype(np.int32), sorted_values, sizes, names, flags)
+
+
+def _value_bytes(kind: int) -> int:
+    return 4 if kind & FLOAT32 else 8
+
+
+def _read_dense(
+    data: Bytes, starts: Ints, stops: Ints, sizes: Ints, kind: int
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """The entries in each vector, their indices, where their values start, and where each vector's end."""
+    ends = starts + sizes * _value_bytes(kind)
+    if (ends > stops).any():
+        raise FormatError("its size is more than its bytes can hold")
+    offsets = offsets_of(sizes)
+    indices = np.arange(offsets[-1]) - np.repeat(offsets[:-1], sizes)
+    return sizes, indices, np.repeat(starts, sizes) + indices * _value_bytes(kind), ends
+
+
+def _read_sparse(
+    data: Bytes, starts: Ints, stops: Ints, sizes: Ints, kind: int
+) -> tuple[Ints, Ints, Ints, Ints]:
+    """The same as `_read_dense`."""
+    counts, firsts = read_varints(data, starts)
+    entries, ends = find_items(firsts, stops, counts, lambda at: varint_ends(data, at) + _value_bytes(kind))
+    indices, value_starts = read_varints(data, entries)
+    if kind & SEQUENTIAL:
+        totals = offsets_of(indices)
+        indices = totals[1:] - np.repeat(totals[offsets_of(counts)[:-1]], counts)
+    if (indices >= np.repeat(sizes, counts)).any():
+        raise FormatError("an index is beyond its size")
+    return counts, indices, value_starts, ends
+
+
+def _sort(places: Ints, values: Floats) -> tuple[Ints, Floats]:
+    """Sorts entries by their place, `row << 32 | index`. Mahout writes them in the order of a hash table."""
+    if (places[1:] > places[:-1]).all():
+        return places, values
+    order = np.argsort(places)
+    places = places[order]
+    if (places[1:] == places[:-1]).any():
+        raise FormatError("an index is repeated")
+    return places, values[order]
+
+
+def _read_names(data: Bytes, starts: Ints, stops: Ints, named: Mask) -> pa.StringArray | None:
+    """The names that end the records, of which nothing else may be left."""
+    lengths = data.take(starts, mode="clip").astype(np.int64) << 8 | data.take(starts + 1, mode="clip")
+    if (starts + named * (2 + lengths) != stops).any():
+        raise FormatError("its length is wrong")
+    if not named.any():
+        return None
+    names = from_modified_utf8(cut(data, starts + 2 * named, stops))
+    validity = pa.py_buffer(np.packbits(named, bitorder="little"))
+    return pa.Array.from_buffers(pa.string(), len(names), [validity, *names.buffers()[1:]])
