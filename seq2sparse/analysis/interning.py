@@ -1,0 +1,108 @@
+"""Turns a stream of tokens into ids and a vocabulary.
+
+Most tokens fit in 8 bytes, and are looked up as integers. Arrow hashes the others as strings.
+"""
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from seq2sparse.analysis.key_table import Keys, KeyTable
+from seq2sparse.analysis.spans import Spans
+from seq2sparse.arrays import batches, binary_array, binary_parts, offsets_of, to_arrow, to_numpy
+
+_KEY_BYTES = 8
+# A window ends in this, so that a key can be read at the start of any token.
+PADDING = b"\n" * _KEY_BYTES
+# A key is a token's bytes and then 0xFF, which UTF-8 never holds. By length: the bits to set.
+# An empty token, and one that is too long, become all ones.
+_UNPACKED = np.uint64(2**64 - 1)
+_FILLERS = np.array([2**64 - 256**length for length in range(_KEY_BYTES + 1)] + [_UNPACKED], np.uint64)
+_BATCH_BYTES = 1 << 18
+_MIN_PENDING_BYTES = 1 << 22
+
+
+class Interner:
+    """Holds 4 bytes for a token, 4 more for a long one, and each distinct token once."""
+
+    def __init__(self) -> None:
+        self._short = KeyTable()
+        self._short.ids(np.array([_UNPACKED]))
+        self._long = _StringTable()
+        # Ids in `_short`, where 0 stands for the next token of `_long`. A bytearray grows in place.
+        self._ids = bytearray()
+
+    def __len__(self) -> int:
+        return len(self._ids) // 4
+
+    def add_spans(self, window: bytes, spans: Spans) -> None:
+        keys = _pack(window, spans)
+        self._ids += self._short.ids(keys).data
+        if len(long := np.flatnonzero(keys == _UNPACKED)):
+            self._long.add(_cut_out(window, spans.select(long)))
+
+    def add_strings(self, strings: pa.StringArray) -> None:
+        offsets, data = binary_parts(strings)
+        for first, stop in batches(offsets, _BATCH_BYTES):
+            edges = (offsets[first : stop + 1] - offsets[first]).astype(np.intp)
+            window = data[offsets[first] : offsets[stop]].tobytes() + PADDING
+            self.add_spans(window, Spans(edges[:-1], edges[1:]))
+
+    def finish(self) -> tuple[pa.StringArray, NDArray[np.int32]]:
+        """The distinct tokens, and the id of each token that was added."""
+        short = _unpack(self._short.keys()[1:])
+        long, long_ids = self._long.finish()
+        ids = np.frombuffer(self._ids, np.int32)
+        for start in range(0, len(ids), _BATCH_BYTES):
+            block = ids[start : start + _BATCH_BYTES]
+            places = np.flatnonzero(block == 0)
+            block -= 1
+            block[places] = long_ids[: len(places)] + len(short)
+            long_ids = long_ids[len(places) :]
+        return pa.concat_arrays([short, long]).view(pa.string()), ids
+
+
+class _StringTable:
+    """Numbers strings of any length, in large batches."""
+
+    def __init__(self) -> None:
+        self._distinct = binary_array(np.zeros(1, np.int32), b"")
+        self._pending: list[pa.BinaryArray] = []
+        self._pending_bytes = 0
+        self._ids = bytearray()
+
+    def add(self, strings: pa.BinaryArray) -> None:
+        self._pending.append(strings)
+        self._pending_bytes += strings.nbytes
+        # Each batch hashes the known strings again, so it must not be smaller than they are.
+        if self._pending_bytes > max(_MIN_PENDING_BYTES, self._distinct.nbytes):
+            self._encode_pending()
+
+    def finish(self) -> tuple[pa.BinaryArray, NDArray[np.int32]]:
+        self._encode_pending()
+        return self._distinct, np.frombuffer(self._ids, np.int32)
+
+    def _encode_pending(self) -> None:
+        # Arrow numbers strings as they first appear, so the known ones keep their ids.
+        encoded = pa.concat_arrays([self._distinct, *self._pending]).dictionary_encode()
+        self._ids += to_numpy(encoded.indices)[len(self._distinct) :].data
+        self._distinct, self._pending, self._pending_bytes = encoded.dictionary, [], 0
+
+
+def _pack(window: bytes, spans: Spans) -> Keys:
+    at_each_byte: Keys = np.ndarray(len(window) - _KEY_BYTES + 1, "<u8", window, strides=(1,))
+    keys = at_each_byte[spans.starts]
+    keys |= _FILLERS.take(spans.ends - spans.starts, mode="clip")
+    return keys
+
+
+def _unpack(keys: Keys) -> pa.BinaryArray:
+    data = keys.view(np.uint8)
+    used = data != 0xFF
+    return binary_array(offsets_of(np.bitwise_count(used.view(np.uint64))), data[used])
+
+
+def _cut_out(window: bytes, spans: Spans) -> pa.BinaryArray:
+    """The spans' bytes. Arrow sees tokens and gaps in turn, and reads only the tokens."""
+    tokens_and_gaps = binary_array(np.column_stack(spans).ravel(), window)
+    return tokens_and_gaps.take(to_arrow(np.arange(0, len(tokens_and_gaps), 2)))
