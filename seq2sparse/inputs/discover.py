@@ -1,0 +1,162 @@
+"""From the paths that the user gave to a corpus: its files, in order, and how to read each.
+
+Only one file of each kind is opened here, so that 100,000 of them are no slower than their listing.
+The task that reads a file checks the rest. Nothing here imports NumPy or Arrow.
+"""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import BinaryIO, Literal, NamedTuple
+
+from seq2sparse.artifacts import TOKENS
+from seq2sparse.errors import InputError
+from seq2sparse.formats.signatures import BINARY_KINDS, holds_tokens, signature
+from seq2sparse.inputs.kinds import PLAIN_KINDS, kind_by_name, mixed_kinds, read_head
+from seq2sparse.inputs.listing import Found, Listing
+from seq2sparse.inputs.options import InputOptions
+from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.output import Artifacts
+from seq2sparse.storage.streams import reporting
+
+# The folder in scratch space that holds the copies of streams.
+_SPOOL = "spooled-streams"
+
+
+class InputFile(NamedTuple):
+    location: Location
+    size: int
+    modified: float
+    key: str
+    """The key of a text file, and the stem of numbered keys."""
+    kind: str
+    like: Location
+    """The file whose first bytes decided the kind."""
+
+    def __str__(self) -> str:
+        return str(self.location)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    files: Sequence[InputFile]
+    options: InputOptions
+    skipped: int
+    tokenized: bool
+    """Whether the values are StringTuples, as in an earlier run's tokenized-documents."""
+
+    @property
+    def kind(self) -> str:
+        """One of INPUT_FORMATS; or several, such as "csv, jsonl", if the inputs differ."""
+        return ", ".join(dict.fromkeys(file.kind for file in self.files))
+
+    @property
+    def size(self) -> int:
+        return sum(file.size for file in self.files)
+
+
+def discover(
+    entries: Sequence[Entry],
+    options: InputOptions,
+    *,
+    output: Location | None,
+    plain_text: Literal["files", "lines"] = "files",
+    writes: Artifacts | None = None,
+) -> Corpus:
+    """`plain_text` says what a document of a text file is.
+
+    `writes` names what the command puts in `output`, if it is neither of the two jobs.
+    """
+    listing = Listing(entries, output, writes)
+    groups: dict[Location | None, list[Found]] = {}
+    for entry, found in listing.by_input:
+        groups.setdefault(entry.location if entry.is_dir or _is_spooled(entry.location) else None, []).extend(
+            found
+        )
+    classified = {
+        file.location: file
+        for root, found in groups.items()
+        for file in _classify(found, options, "lines" if root and _is_spooled(root) else plain_text, root)
+    }
+    listed = [file.entry.location for _, found in listing.by_input for file in found]
+    files = [classified[location] for location in listed if location in classified]
+    skipped = listing.skipped + len(listed) - len(files)
+    if not files:
+        raise _nothing_to_read(entries, skipped)
+    return Corpus(files, options, skipped, _is_tokenized(files))
+
+
+def spool(stream: BinaryIO, scratch: Location, name: str) -> Entry:
+    """Copies standard input or a pipe to where every worker can read it. Keys and messages call it `name`."""
+    folder = scratch / _SPOOL
+    folder.mkdirs()
+    copy = folder / str(len(folder.list())) / name.rpartition("/")[2]
+    with copy.create() as target, reporting("read", name):
+        shutil.copyfileobj(stream, target)
+    entry = Location(copy.file_system, copy.path, name).stat()
+    assert entry
+    return entry
+
+
+def _is_spooled(location: Location) -> bool:
+    return location.path.split("/")[-3:-2] == [_SPOOL]
+
+
+def _classify(
+    found: list[Found], options: InputOptions, plain_text: str, folder: Location | None
+) -> list[InputFile]:
+    """The files to read of one folder, or of those that were named one by one."""
+    usual = [file for file in found if not file.underscored] or found
+    files = _with_kinds(usual, options, plain_text)
+    if len(usual) < len(found) and files[0].kind in PLAIN_KINDS:
+        files = _with_kinds(found, options, plain_text)  # among texts, _intro.txt is one more
+    examples = {file.kind: file for file in reversed(files)}
+    # Tables may be named side by side, but a README that a glob caught is not a document.
+    if len(examples) > 1 and (folder or plain_text in examples):
+        one = examples.pop(plain_text, None) or examples.popitem()[1]
+        other = examples.popitem()[1]
+        raise mixed_kinds(other, other.kind, one, one.kind)
+    return files
+
+
+def _with_kinds(found: list[Found], options: InputOptions, plain_text: str) -> list[InputFile]:
+    named = [kind_by_name(file.entry.location) for file in found]
+    examples: dict[str | None, Entry] = {}
+    for name_kind, file in zip(named, found, strict=True):
+        if name_kind not in examples or (file.entry.size and not examples[name_kind].size):
+            examples[name_kind] = file.entry
+    kinds = {
+        name_kind: _kind(example.location, options.input_format, name_kind or plain_text)
+        for name_kind, example in examples.items()
+    }
+    return [
+        InputFile(
+            entry.location, entry.size, entry.modified, key, kinds[name_kind], examples[name_kind].location
+        )
+        for name_kind, (entry, key, _) in zip(named, found, strict=True)
+    ]
+
+
+def _kind(location: Location, chosen: str | None, by_name: str) -> str:
+    found = signature(read_head(location))
+    return found if found in BINARY_KINDS and chosen not in BINARY_KINDS else chosen or by_name
+
+
+def _is_tokenized(files: Sequence[InputFile]) -> bool:
+    first = next((file for file in files if file.kind == "sequencefile"), None)
+    if first is None:
+        return False
+    tokenized = holds_tokens(read_head(first.like))
+    if tokenized and (other := next((file for file in files if file.kind != first.kind), None)):
+        raise InputError(f"{first} holds tokens and {other} text; vectorize them in separate runs")
+    return tokenized
+
+
+def _nothing_to_read(entries: Sequence[Entry], skipped: int) -> InputError:
+    where = ", ".join(str(entry.location) for entry in entries[:3]) or "the input"
+    if not skipped:
+        return InputError(f"there are no files in {where}; check -i")
+    return InputError(
+        f"there are no files to read in {where}, only {skipped:,} that are hidden or a run's results; "
+        f"check -i (to reuse a run's tokens, name its {TOKENS})"
+    )

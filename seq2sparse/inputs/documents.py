@@ -1,0 +1,105 @@
+"""From a file's rows to documents: every one gets a key, and batches get an even size."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from seq2sparse.arrays import batches, binary_parts, to_arrow
+from seq2sparse.errors import InputError
+from seq2sparse.formats.buffers import lengths_of
+from seq2sparse.formats.lines import too_long
+from seq2sparse.formats.rows import Rows
+from seq2sparse.inputs.readers import FileRange, Request
+from seq2sparse.limits import MAX_KEY_BYTES, MAX_RECORD_BYTES
+
+MERGES = -1
+ROW_DIGITS = 12
+
+
+class Documents(NamedTuple):
+    keys: pa.StringArray
+    texts: pa.Array
+    """UTF-8, or raw StringTuples if the corpus is tokenized."""
+    sources: NDArray[np.int32]
+    """The index in the corpus of each record's file, or MERGES where its key may repeat."""
+    malformed: int
+    """How many documents had bytes replaced."""
+
+
+class RowNumbersNeeded(Exception):  # noqa: N818 (a request to the caller, not an error)
+    """A split that starts inside a file met a record without a key: read it again after `number_splits`."""
+
+
+def documents_of(
+    all_rows: Iterable[Rows], part: FileRange, request: Request, keyed: bool
+) -> Iterator[Documents]:
+    """The rows of a range, cut where they and their keys far exceed a batch."""
+    done = 0
+    for rows in all_rows:
+        if not len(rows.texts):
+            continue
+        if rows.texts.nbytes > MAX_RECORD_BYTES and lengths_of(rows.texts).max() > MAX_RECORD_BYTES:
+            raise too_long(f"{part.file} has a text")
+        before = rows.rows_before if part.rows_before is None else part.rows_before + done
+        source = MERGES if rows.repeats_merge or request.options.repeated_keys == "merge" else part.source
+        # The keys of short lines take more room than their texts.
+        row_bytes = len(part.file.key) + ROW_DIGITS if keyed and rows.keys is None else 1
+        sizes = binary_parts(rows.texts)[0] + row_bytes * np.arange(len(rows.texts) + 1)
+        for start, stop in batches(sizes, request.batch_bytes + request.batch_bytes // 2):
+            own = None if rows.keys is None else rows.keys[start:stop]
+            first = None if before is None else before + start + 1
+            keys = _keys(own, stop - start, part, first) if keyed else pa.nulls(stop - start, pa.string())
+            sources = np.full(stop - start, source, np.int32)
+            yield Documents(keys, rows.texts[start:stop], sources, 0 if start else rows.malformed)
+        done += len(rows.texts)
+
+
+def _keys(own: pa.StringArray | None, count: int, part: FileRange, first_row: int | None) -> pa.StringArray:
+    """The records' own keys, and numbered ones where they have none."""
+    lengths = np.zeros(count, np.int32) if own is None else lengths_of(own)
+    if own is not None and lengths.max() > MAX_KEY_BYTES:
+        raise InputError(
+            f"{part.file}: the key that begins {own[int(lengths.argmax())].as_py()[:40]!r} is longer than "
+            f"{MAX_KEY_BYTES:,} bytes; choose another --keyField, or pass --repeatedKeys number"
+        )
+    if lengths.all():
+        return own
+    if first_row is None:
+        raise RowNumbersNeeded
+    numbered = numbered_keys(part.file.key, first_row, count)
+    return numbered if own is None else pc.if_else(pc.cast(to_arrow(lengths), pa.bool_()), own, numbered)
+
+
+def numbered_keys(stem: str, first_row: int, count: int) -> pa.StringArray:
+    """Such as "/a.csv:000000000012". The stem takes the place of a leading 1 that kept the zeros."""
+    digits = pc.cast(to_arrow(np.arange(first_row, first_row + count) + 10**ROW_DIGITS), pa.string())
+    return pc.binary_replace_slice(digits, 0, 1, f"{stem}:")
+
+
+def regroup(all_documents: Iterable[Documents], batch_bytes: int) -> Iterator[Documents]:
+    """Joins neighbours that fit in one batch, such as those of small files."""
+    held: list[Documents] = []
+    held_bytes = 0
+    for documents in all_documents:
+        size = documents.texts.nbytes + documents.keys.nbytes
+        if held and held_bytes + size > batch_bytes:
+            yield _join(held)
+            held, held_bytes = [], 0
+        held.append(documents)
+        held_bytes += size
+        if 2 * held_bytes > batch_bytes:
+            yield _join(held)
+            held, held_bytes = [], 0
+    if held:
+        yield _join(held)
+
+
+def _join(held: list[Documents]) -> Documents:
+    if len(held) == 1:
+        return held[0]
+    keys, texts, sources, malformed = zip(*held, strict=True)
+    return Documents(pa.concat_arrays(keys), pa.concat_arrays(texts), np.concatenate(sources), sum(malformed))

@@ -1,0 +1,123 @@
+"""Cutting a corpus into splits, and reading the documents of one."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import groupby, pairwise
+
+from seq2sparse.formats.signatures import BINARY_KINDS, signature
+from seq2sparse.inputs.discover import Corpus, InputFile
+from seq2sparse.inputs.documents import Documents, RowNumbersNeeded, documents_of, regroup
+from seq2sparse.inputs.kinds import read_head
+from seq2sparse.inputs.options import InputOptions
+from seq2sparse.inputs.readers import FileRange, Request, read_rows
+from seq2sparse.inputs.text_files import read_text_files
+
+__all__ = [
+    "Documents",
+    "RowNumbersNeeded",
+    "Split",
+    "needs_row_numbers",
+    "number_splits",
+    "plan_splits",
+    "read_documents",
+    "read_texts",
+]
+
+# Opening a file takes about as long as working through this much text.
+FILE_COST_BYTES = 2048
+
+
+@dataclass(frozen=True)
+class Split:
+    """The input of one task: a part of a large file, or whole files."""
+
+    ranges: tuple[FileRange, ...]
+    options: InputOptions
+    tokenized: bool
+
+    @property
+    def size(self) -> int:
+        return sum(part.stop - part.start for part in self.ranges)
+
+
+def plan_splits(corpus: Corpus, split_bytes: int) -> list[Split]:
+    """Splits of at most about `split_bytes`, but for files that cannot be divided, in input order."""
+    groups: list[list[FileRange]] = []
+    room = 0
+    for index, file in enumerate(corpus.files):
+        if file.size > split_bytes and _is_splittable(file, corpus.options):
+            count = -(-file.size // split_bytes)
+            bounds = [file.size * number // count for number in range(count + 1)]
+            groups += [
+                [FileRange(file, index, start, stop, None if start else 0)]
+                for start, stop in pairwise(bounds)
+            ]
+            room = 0
+            continue
+        if file.size >= room:
+            groups.append([])
+            room = split_bytes
+        groups[-1].append(FileRange(file, index, 0, file.size, 0))
+        room -= file.size + FILE_COST_BYTES
+    return [Split(tuple(group), corpus.options, corpus.tokenized) for group in groups]
+
+
+def _is_splittable(file: InputFile, options: InputOptions) -> bool:
+    if file.kind not in ("lines", "jsonl"):
+        return file.kind in BINARY_KINDS
+    head = read_head(file.location)
+    return signature(head) is None and options.decoding.can_start_at_any_line(head)
+
+
+def read_documents(split: Split, batch_bytes: int) -> Iterator[Documents]:
+    """The documents in input order, in batches of about `batch_bytes`, none empty."""
+    return regroup(_read(split, batch_bytes, keyed=True), batch_bytes)
+
+
+def read_texts(split: Split, batch_bytes: int) -> Iterator[Documents]:
+    """As `read_documents`, but no key is read or checked, and all are null."""
+    return regroup(_read(split, batch_bytes, keyed=False), batch_bytes)
+
+
+def _read(split: Split, batch_bytes: int, keyed: bool) -> Iterator[Documents]:
+    wants_own_keys = keyed and split.options.repeated_keys != "number"
+    request = Request(split.options, split.tokenized, wants_own_keys, batch_bytes)
+    for one_a_file, ranges in groupby(split.ranges, lambda part: part.file.kind == "files"):
+        if one_a_file:
+            yield from read_text_files(ranges, request, keyed)
+            continue
+        for part in ranges:
+            yield from documents_of(read_rows(part, request), part, request, keyed)
+
+
+def needs_row_numbers(corpus: Corpus) -> bool:
+    """Whether it is known beforehand that the splits must be numbered. Parquet knows its own row numbers."""
+    kinds = {file.kind for file in corpus.files}
+    return "lines" in kinds or (
+        corpus.options.repeated_keys == "number" and bool(kinds & {"jsonl", "sequencefile"})
+    )
+
+
+def number_splits(
+    splits: Sequence[Split], run: Callable[[Callable[[Split], int], list[Split]], Sequence[int]]
+) -> list[Split]:
+    """The same splits, each knowing how many rows of its file come before it. `run` maps over the workers."""
+    followed = [
+        index
+        for index, split in enumerate(splits[1:])
+        if split.ranges[0].start and split.ranges[0].file.kind != "parquet"
+    ]
+    counts = run(count_rows, [splits[index] for index in followed]) if followed else []
+    numbered = list(splits)
+    for index, count in zip(followed, counts, strict=True):
+        before, following = numbered[index].ranges[0].rows_before, splits[index + 1]
+        assert before is not None
+        numbered[index + 1] = replace(
+            following, ranges=(following.ranges[0]._replace(rows_before=before + count),)
+        )
+    return numbered
+
+
+def count_rows(split: Split) -> int:
+    request = Request(split.options, split.tokenized, own_keys=False, batch_bytes=1 << 20)
+    return sum(len(rows.texts) for part in split.ranges for rows in read_rows(part, request))
