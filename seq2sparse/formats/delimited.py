@@ -137,12 +137,13 @@ class _RowChecker:
             unfinished = len(pending)
             if unfinished > MAX_RECORD_BYTES:
                 raise too_long(f"{self._name}, line {self._line} starts a quoted cell")
-            if rows:
+            if len(rows) > 1:
                 yield rows
 
     def _take_rows(self, data: bytearray, final: bool) -> bytes:
         """Removes the finished rows from `data`."""
-        pieces: list[bytes | memoryview] = []
+        # After an empty line, which it skips, Arrow takes no text for a byte-order mark.
+        pieces: list[bytes | memoryview] = [b"\n"]
         position = 0
         while True:
             plain = self._plain_rows.match(data, position)

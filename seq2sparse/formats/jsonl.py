@@ -14,12 +14,14 @@ import pyarrow.compute as pc
 import pyarrow.json
 
 from seq2sparse.errors import InputError
+from seq2sparse.formats.buffers import from_list
 from seq2sparse.formats.rows import Fields, Rows, find_field, join_texts
 
 # Names a line in a message, given how many lines of the blocks come before it.
 LineName = Callable[[int], str]
 
-_AS_TYPED = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=str, strict=False)
+# pandas stands NaN for a missing text.
+_AS_TYPED = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
 _NOT_AN_OBJECT = re.compile(rb"\n[^{]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE = re.compile(rb"[^\n]*\n")
