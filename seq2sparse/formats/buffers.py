@@ -13,7 +13,7 @@ from seq2sparse.formats.cursor import Buffer
 
 
 def unaligned(data: Bytes, dtype: str) -> NDArray[Any]:
-    """A view whose item `i` is the number that starts at byte `i`, to gather or scatter numbers in one step."""
+    """A view whose item `i` is the number that starts at byte `i`, to gather or scatter in one step."""
     count = max(len(data) - np.dtype(dtype).itemsize + 1, 0)
     return np.ndarray(count, dtype, data, strides=(1,))
 

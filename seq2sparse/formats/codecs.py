@@ -14,6 +14,7 @@ import pyarrow as pa
 
 from seq2sparse.formats.classes import CODEC_PACKAGE
 from seq2sparse.formats.cursor import INT32, Buffer, Cursor, FormatError
+from seq2sparse.limits import MAX_RECORD_BYTES
 
 PIECE_BYTES = 1 << 18
 # Hadoop inflates a Snappy or LZ4 block in a buffer of 256 KiB, which must also hold its compressed form.
@@ -26,7 +27,7 @@ LZ4_FRAME_HEADER = bytes.fromhex("04224d18 60 70 73")
 
 class Codec(NamedTuple):
     compress: Callable[[Buffer], bytes]
-    inflate: Callable[[Buffer], Iterator[bytes]]
+    inflate: Callable[[Buffer], Iterator[Buffer]]
 
 
 def _compress_stream(algorithm: str, data: Buffer) -> bytes:
@@ -36,11 +37,12 @@ def _compress_stream(algorithm: str, data: Buffer) -> bytes:
     return bytes(sink.getvalue())
 
 
-def _inflate_stream(algorithm: str, data: Buffer) -> Iterator[bytes]:
+def _inflate_stream(algorithm: str, data: Buffer) -> Iterator[Buffer]:
     try:
         stream = pa.CompressedInputStream(pa.BufferReader(data), algorithm)
-        while piece := stream.read(PIECE_BYTES):
-            yield piece
+        # Not `read`, which leaks its buffer when the data is damaged.
+        while piece := stream.read_buffer(PIECE_BYTES):
+            yield memoryview(piece)
     except OSError as error:
         raise FormatError(f"the compressed data does not inflate ({str(error).strip()})") from None
 
@@ -72,7 +74,7 @@ def _inflate_snappy_block(block: Buffer) -> bytes:
         size |= (byte & 0x7F) << 7 * place
         if byte < 0x80:
             break
-    if size > MAX_SNAPPY_RATIO * len(block):
+    if size > min(MAX_SNAPPY_RATIO * len(block), MAX_RECORD_BYTES):
         raise FormatError(f"a Snappy block of {len(block):,} bytes claims to hold {size:,}")
     try:
         piece: bytes = pa.decompress(block, size, "snappy", asbytes=True)

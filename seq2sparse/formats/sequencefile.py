@@ -10,18 +10,19 @@ marker. The range that starts at 0 also owns those before the first marker.
 
 import struct
 import sys
-from collections.abc import Iterator
+from array import array
+from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays import binary_array, binary_parts
+from seq2sparse.arrays import batches, binary_array, binary_parts
 from seq2sparse.formats.buffers import cut, unaligned
 from seq2sparse.formats.codecs import CODECS, PIECE_BYTES, Codec
 from seq2sparse.formats.cursor import Cursor, FormatError
-from seq2sparse.formats.sequencefile_blocks import RECORD_HEAD_BYTES, check_lengths, read_block
+from seq2sparse.formats.sequencefile_blocks import RECORD_HEAD_BYTES, check_record, extreme_rows, read_block
 from seq2sparse.formats.sequencefile_header import SYNC_ESCAPE, Header, read_header
 from seq2sparse.formats.vints import MAX_VINT_BYTES
 from seq2sparse.formats.writables import max_size
@@ -60,7 +61,7 @@ def read_records(
     reader = _RangeReader(cursor, header, stop, batch_bytes)
     try:
         if start == 0 or reader.skip_to_marker():
-            yield from reader.batches()
+            yield from reader.read()
     except FormatError as error:
         raise error.at(f"{name} at byte {reader.offset}") from None
 
@@ -84,7 +85,7 @@ class _RangeReader:
             self.cursor.take(span)
         return False
 
-    def batches(self) -> Iterator[Records]:
+    def read(self) -> Iterator[Records]:
         compression = self.header.compression
         if compression and compression.block:
             return _merge_small(self._blocks(CODECS[compression.codec]), self.batch_bytes)
@@ -104,14 +105,15 @@ class _RangeReader:
         while self._more():
             if self.cursor.position == self.offset:
                 raise FormatError("a block does not start with a sync marker")
-            for keys, values in read_block(self.cursor, codec, self.header.key_class, self.batch_bytes):
+            for keys, values in read_block(self.cursor, codec, self.batch_bytes):
                 yield Records(keys, values, self.offset)
 
     def _records(self) -> Iterator[Records]:
         while self._more():
             if self.cursor.position > self.offset:
                 continue
-            size = min(self.batch_bytes, max(self.stop - self.offset, 0) + OVERRUN_BYTES)
+            # Reads little past the stop at first, and more the longer no marker comes.
+            size = min(self.batch_bytes, abs(self.stop - self.offset) + OVERRUN_BYTES)
             starts, end = _find_records(self.cursor.peek(size), self.marker, self.stop - self.offset)
             if not starts:
                 starts, end = [0], self._size_of_long_record()
@@ -125,7 +127,7 @@ class _RangeReader:
         """The size of the record at the cursor, checked as far as can be before it is read."""
         head = Cursor(iter([self.cursor.peek(RECORD_HEAD_BYTES)]))
         length, key_length = head.take_int(), head.take_int()
-        check_lengths(self.header.key_class, np.array([key_length]), np.array([length - key_length]))
+        check_record(key_length, length - key_length)
         value_start = RECORD_HEAD_BYTES + key_length
         if not self.header.compression and length - key_length > MAX_VINT_BYTES:
             front = self.cursor.peek(value_start + MAX_VINT_BYTES)[value_start:]
@@ -135,22 +137,25 @@ class _RangeReader:
     def _check_value_size(self, size: int, front: memoryview | bytearray) -> None:
         if size > (limit := max_size(self.header.value_class, front)):
             raise FormatError(
-                f"a {self.header.value_class} that can have {limit:,} bytes has {size:,} or more"
+                f"a value that can have {limit:,} bytes as {self.header.value_class} has at least {size:,}"
             )
 
-    def _split(self, framed: memoryview, record_starts: list[int]) -> Records:
+    def _split(self, framed: memoryview, record_starts: Sequence[int]) -> Records:
         data = np.frombuffer(framed, np.uint8)
-        starts = np.fromiter(record_starts, np.int64, len(record_starts))
+        starts = np.array(record_starts, np.int64)
         ints = unaligned(data, ">i4")
         key_lengths = ints[starts + 4].astype(np.int64)
         value_lengths = ints[starts] - key_lengths
-        check_lengths(self.header.key_class, key_lengths, value_lengths)
+        first = self.offset
+        for row in extreme_rows(key_lengths, value_lengths):
+            self.offset = first + record_starts[row]
+            check_record(int(key_lengths[row]), int(value_lengths[row]))
         key_starts = starts + RECORD_HEAD_BYTES
         value_starts = key_starts + key_lengths
         values = cut(data, value_starts, value_starts + value_lengths)
-        return Records(cut(data, key_starts, value_starts), values, self.offset)
+        return Records(cut(data, key_starts, value_starts), values, first)
 
-    def _inflate(self, stored: Records, starts: list[int], codec: Codec) -> Iterator[Records]:
+    def _inflate(self, stored: Records, starts: Sequence[int], codec: Codec) -> Iterator[Records]:
         offsets, data = binary_parts(stored.values)
         bounds, compressed = offsets.tolist(), data.data
         first, ends, inflated = 0, [0], bytearray()
@@ -163,16 +168,19 @@ class _RangeReader:
             ends.append(len(inflated))
             if len(inflated) >= self.batch_bytes or row + 1 == len(starts):
                 values = binary_array(np.array(ends), np.frombuffer(inflated, np.uint8))
-                yield Records(stored.keys[first : row + 1], values, stored.offset + starts[first])
+                keys = stored.keys[first : row + 1]
+                # A huge last value gets a batch to itself, which is decoded without a copy.
+                for low, high in batches(np.array(ends), 2 * self.batch_bytes):
+                    yield Records(keys[low:high], values[low:high], stored.offset + starts[first + low])
                 first, ends, inflated = row + 1, [0], bytearray()
 
 
-def _find_records(window: memoryview, marker: bytes, stop: int) -> tuple[list[int], int]:
+def _find_records(window: memoryview, marker: bytes, stop: int) -> tuple[Sequence[int], int]:
     """Where the whole records at the front of `window` start, and where the search ended.
 
     It passes sound markers before `stop`, and leaves any other to the caller.
     """
-    starts: list[int] = []
+    starts = array("Q")
     append, length_at = starts.append, struct.Struct(">I").unpack_from
     position, last = 0, len(window) - RECORD_HEAD_BYTES
     while True:
@@ -188,11 +196,11 @@ def _find_records(window: memoryview, marker: bytes, stop: int) -> tuple[list[in
         position += len(marker)
 
 
-def _merge_small(batches: Iterator[Records], batch_bytes: int) -> Iterator[Records]:
+def _merge_small(pieces: Iterator[Records], batch_bytes: int) -> Iterator[Records]:
     """Joins neighbours that fit in one batch together, since a block may hold only a record or two."""
     held: list[Records] = []
     held_bytes = 0
-    for batch in batches:
+    for batch in pieces:
         size = batch.keys.nbytes + batch.values.nbytes
         if held and held_bytes + size > batch_bytes:
             yield _concatenate(held)
@@ -203,8 +211,8 @@ def _merge_small(batches: Iterator[Records], batch_bytes: int) -> Iterator[Recor
         yield _concatenate(held)
 
 
-def _concatenate(batches: list[Records]) -> Records:
-    if len(batches) == 1:
-        return batches[0]
-    keys, values, offsets = zip(*batches, strict=True)
+def _concatenate(pieces: list[Records]) -> Records:
+    if len(pieces) == 1:
+        return pieces[0]
+    keys, values, offsets = zip(*pieces, strict=True)
     return Records(pa.concat_arrays(keys), pa.concat_arrays(values), offsets[0])

@@ -12,7 +12,6 @@ import pyarrow as pa
 from seq2sparse.arrays import Ints, batches, binary_array, offsets_of
 from seq2sparse.formats.buffers import bytes_of, lengths_of
 from seq2sparse.formats.chains import find_items
-from seq2sparse.formats.classes import TEXT
 from seq2sparse.formats.codecs import Codec
 from seq2sparse.formats.cursor import Buffer, Cursor, FormatError, LimitError, check_limit
 from seq2sparse.formats.vints import encode_vints, read_vints
@@ -25,17 +24,22 @@ MAX_BLOCK_RECORDS = 1 << 22
 MAX_LENGTH_BYTES = 5
 
 
-def check_lengths(key_class: str, key_lengths: Ints, value_lengths: Ints) -> None:
-    """Refuses records, in a block or not, by their declared lengths."""
-    if (shortest := min(key_lengths.min(), value_lengths.min())) < 0:
-        raise FormatError(f"a key or value has a negative length ({shortest})")
-    length_prefix = 3 if key_class == TEXT else 4
-    check_limit("a key", int(key_lengths.max()) - length_prefix, MAX_KEY_BYTES)
-    check_limit("a record", int(value_lengths.max()), MAX_RECORD_BYTES)
+def check_record(key_length: int, value_length: int) -> None:
+    """Refuses a record, in a block or not, by its declared lengths."""
+    if key_length < 0 or value_length < 0:
+        raise FormatError(f"a record claims a key of {key_length:,} bytes and a value of {value_length:,}")
+    # A Text or BytesWritable just past the limit has four bytes of length before its own.
+    check_limit("a key", key_length - 4, MAX_KEY_BYTES)
+    check_limit("a record", value_length, MAX_RECORD_BYTES)
+
+
+def extreme_rows(*lengths: Ints) -> list[int]:
+    """The rows with the least and greatest lengths. If these pass `check_record`, all do."""
+    return sorted({int(row) for column in lengths for row in (column.argmin(), column.argmax())})
 
 
 def read_block(
-    cursor: Cursor, codec: Codec, key_class: str, batch_bytes: int
+    cursor: Cursor, codec: Codec, batch_bytes: int
 ) -> Iterator[tuple[pa.BinaryArray, pa.BinaryArray]]:
     """The block's keys and values, inflated no further than each batch needs."""
     count = cursor.take_vint()
@@ -45,7 +49,8 @@ def read_block(
         raise LimitError(f"a block of {count:,} records is past the limit of {MAX_BLOCK_RECORDS:,}")
     key_lengths, keys = _read_lengths(_open_section(cursor, codec), count), _open_section(cursor, codec)
     value_lengths = _read_lengths(_open_section(cursor, codec), count)
-    check_lengths(key_class, key_lengths, value_lengths)
+    for row in extreme_rows(key_lengths, value_lengths):
+        check_record(int(key_lengths[row]), int(value_lengths[row]))
     values = _open_section(cursor, codec)
     for start, stop in batches(offsets_of(key_lengths + value_lengths + RECORD_HEAD_BYTES), batch_bytes):
         yield _take_rows(keys, key_lengths[start:stop]), _take_rows(values, value_lengths[start:stop])

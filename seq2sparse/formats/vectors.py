@@ -104,7 +104,7 @@ def decode_vectors(raw: pa.BinaryArray, where: str) -> Vectors:
     try:
         return _decode(*binary_parts(raw))
     except FormatError as error:
-        raise error.at(f"{where}: a record is not a valid VectorWritable") from None
+        raise error.at(f"{where}: a record from there on is not a valid VectorWritable") from None
 
 
 def _decode(offsets: Ints, data: Bytes) -> Vectors:

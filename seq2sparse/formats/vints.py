@@ -70,7 +70,7 @@ def read_varints(data: Bytes, starts: Ints) -> tuple[Ints, Ints]:
 
 
 def varint_words(values: Ints) -> tuple[Ints, Bytes]:
-    """The varints of numbers from 0 to 2**31 - 1, each at the front of a little-endian word, and their sizes."""
+    """The varints of numbers from 0 to 2**31 - 1, each first in a little-endian word, and their sizes."""
     places = -(-int(values.max(initial=0)).bit_length() // 7)
     # Narrow words halve the work, and hold any varint of up to four bytes.
     words: Ints = values.astype("<u4" if places <= 4 else "<u8")

@@ -89,7 +89,7 @@ def decode(class_name: str, raw: pa.BinaryArray, where: str) -> pa.Array:
     try:
         return _DECODERS[class_name](*binary_parts(raw))
     except FormatError as error:
-        raise error.at(f"{where}: a record does not hold the {class_name} that the header names") from None
+        raise error.at(f"{where}: a record from there on is not a valid {class_name}") from None
 
 
 def max_size(class_name: str, front: Buffer) -> int:
