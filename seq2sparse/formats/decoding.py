@@ -4,6 +4,7 @@ import codecs
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 
 import webencodings
@@ -14,6 +15,7 @@ from seq2sparse.errors import InputError
 _STATEFUL = ("iso2022", "hz", "utf-7")
 
 
+@cache
 def find_encoding(charset: str) -> webencodings.Encoding | None:
     """The encoding that Java and Python know by this name, or else the one that browsers do.
 

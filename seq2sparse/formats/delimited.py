@@ -40,7 +40,7 @@ class _Dialect:
         """Matches a run of rows of `width` cells, none of them blank or open to doubt."""
         quoted = rb'"[^"\t]*+(?>""[^"\t]*+)*+"' if self.delimiter == b"\t" else _OPEN_QUOTE + b'"'
         cell = rb"(?>%s|%s)" % (quoted, self._bare)
-        not_blank = rb'(?![%s "]*+\n)' % self._next
+        not_blank = rb'(?![%s \t"]*+\n)' % self._next
         return re.compile(rb"(?>%s%s(?>%s%s){%d}\n)*+" % (not_blank, cell, self._next, cell, width - 1))
 
     def parse_row(self, data: bytearray, position: int) -> tuple[list[bytes], int] | None:

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from seq2sparse.errors import InputError
+from seq2sparse.formats.buffers import from_list
 from seq2sparse.formats.rows import Fields, Rows, join_texts
 from seq2sparse.formats.writables import to_text
 
@@ -31,8 +32,9 @@ def read_parquet(
         )
         yield from _read(file, name, fields, part, batch_bytes)
     except (OSError, UnicodeError, pa.ArrowException) as error:
-        reason = " ".join(str(error).split())
-        raise InputError(f"{name} is damaged, cut short or not Parquet ({reason}); write it again") from None
+        raise InputError(
+            f"{name} is damaged, cut short or not Parquet ({str(error).strip()!r}); write it again"
+        ) from None
 
 
 def _read(
@@ -44,14 +46,16 @@ def _read(
     for column in columns:
         if pa.types.is_nested(kind := schema.field(column).type):
             raise InputError(
-                f"{name}: {column!r} holds {kind}, not text; choose another with --textField or --keyField"
+                f"{name}: {column!r} holds {str(kind)!r}, not text; change --textField or --keyField"
             )
+    groups = [metadata.row_group(number) for number in range(metadata.num_row_groups)]
+    if sum(group.num_rows for group in groups) != metadata.num_rows:
+        raise InputError(f"{name} is damaged: the row counts in its footer disagree; write it again")
     start, stop, size = part
     row = 0
-    for number in range(metadata.num_row_groups):
-        group = metadata.row_group(number)
+    for number, group in enumerate(groups):
         end = row + group.num_rows
-        if row < end and start <= size * row // max(metadata.num_rows, end) < stop:
+        if row < end and start <= size * row // max(metadata.num_rows, 1) < stop:
             batch_rows = min(
                 max(batch_bytes * group.num_rows // max(group.total_byte_size, 1), 1), _MOST_ROWS
             )
@@ -69,6 +73,8 @@ def _read(
 
 def _as_bytes(column: pa.Array) -> pa.BinaryArray:
     """Numbers and dates as they print, and text unchecked: Arrow does not validate what it reads."""
+    if column.type == pa.uuid():
+        return from_list([str(value or "").encode() for value in column.to_pylist()])
     if pa.types.is_dictionary(column.type):
         column = column.dictionary_decode()
     if "binary" not in str(column.type):

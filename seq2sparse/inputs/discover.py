@@ -68,16 +68,12 @@ def discover(
     `writes` names what the command puts in `output`, if it is neither of the two jobs.
     """
     listing = Listing(entries, output, writes)
-    groups: dict[Location | None, list[Found]] = {}
-    for entry, found in listing.by_input:
-        groups.setdefault(entry.location if entry.is_dir or _is_spooled(entry.location) else None, []).extend(
-            found
-        )
-    classified = {
-        file.location: file
-        for root, found in groups.items()
-        for file in _classify(found, options, "lines" if root and _is_spooled(root) else plain_text, root)
-    }
+    usual = [(entry, [file for file in found if not file.underscored]) for entry, found in listing.by_input]
+    classified = _classify(usual, options, plain_text)
+    # Hadoop's jobs leave _logs and _temporary beside their parts, but among texts _intro.txt is one more.
+    if usual != listing.by_input and (not classified or _has_text(classified)):
+        everything = _classify(listing.by_input, options, plain_text)
+        classified = everything if _has_text(everything) else classified
     listed = [file.entry.location for _, found in listing.by_input for file in found]
     files = [classified[location] for location in listed if location in classified]
     skipped = listing.skipped + len(listed) - len(files)
@@ -103,20 +99,28 @@ def _is_spooled(location: Location) -> bool:
 
 
 def _classify(
-    found: list[Found], options: InputOptions, plain_text: str, folder: Location | None
-) -> list[InputFile]:
-    """The files to read of one folder, or of those that were named one by one."""
-    usual = [file for file in found if not file.underscored] or found
-    files = _with_kinds(usual, options, plain_text)
-    if len(usual) < len(found) and files[0].kind in PLAIN_KINDS:
-        files = _with_kinds(found, options, plain_text)  # among texts, _intro.txt is one more
-    examples = {file.kind: file for file in reversed(files)}
-    # Tables may be named side by side, but a README that a glob caught is not a document.
-    if len(examples) > 1 and (folder or plain_text in examples):
-        one = examples.pop(plain_text, None) or examples.popitem()[1]
-        other = examples.popitem()[1]
-        raise mixed_kinds(other, other.kind, one, one.kind)
-    return files
+    by_input: list[tuple[Entry, list[Found]]], options: InputOptions, plain_text: str
+) -> dict[Location, InputFile]:
+    """Each folder has one kind. Files that were named one by one are judged together."""
+    groups: dict[Location | None, list[Found]] = {}
+    for entry, found in by_input:
+        apart = entry.is_dir or _is_spooled(entry.location)
+        groups.setdefault(entry.location if apart else None, []).extend(found)
+    classified: dict[Location, InputFile] = {}
+    for root, found in groups.items():
+        files = _with_kinds(found, options, "lines" if root and _is_spooled(root) else plain_text)
+        examples = {file.kind: file for file in reversed(files)}
+        # Tables may be named side by side, but a README that a glob caught is not a document.
+        if len(examples) > 1 and (root or plain_text in examples):
+            one = examples.pop(plain_text, None) or examples.popitem()[1]
+            other = examples.popitem()[1]
+            raise mixed_kinds(other, other.kind, one, one.kind)
+        classified |= {file.location: file for file in files}
+    return classified
+
+
+def _has_text(classified: dict[Location, InputFile]) -> bool:
+    return any(file.kind in PLAIN_KINDS for file in classified.values())
 
 
 def _with_kinds(found: list[Found], options: InputOptions, plain_text: str) -> list[InputFile]:

@@ -1,9 +1,9 @@
 """Which kind of input a file is: its first bytes decide, and then its name."""
 
-import re
+from posixpath import splitext
 
 from seq2sparse.errors import InputError
-from seq2sparse.formats.signatures import BINARY_KINDS, HEAD_BYTES
+from seq2sparse.formats.signatures import BINARY_KINDS, HEAD_BYTES, signature
 from seq2sparse.storage.location import Location
 
 PLAIN_KINDS = ("files", "lines")
@@ -28,7 +28,8 @@ _EXTENSIONS = {
 }
 # Read as text, most of these would fail with advice about charsets, and a tar would pass for a document.
 _UNREADABLE = {"zip", "tar", "tgz", "xz", "7z", "xls", "xlsx", "docx", "pdf"}
-_EXTENSION = re.compile(r"\.([^.]+?)(\.(gz|gzip|bz2|zst|zstd))?$")
+_COMPRESSED = (".gz", ".gzip", ".bz2", ".zst", ".zstd")
+_LEAST_COMPRESSED_BYTES = 10
 
 
 def kind_by_name(location: Location) -> str | None:
@@ -42,11 +43,16 @@ def read_head(location: Location) -> bytes:
         return stream.read(HEAD_BYTES)
 
 
-def refuse_unreadable(location: Location) -> None:
+def check_text_file(location: Location, head: bytes) -> None:
+    """Refuses a file that would be read as text although its name shows that it is none."""
     if (extension := _extension(location)) in _UNREADABLE:
-        raise InputError(
-            f"{location}: .{extension} files are not read; unpack it, or save its text as text or CSV"
-        )
+        raise InputError(f"{location}: .{extension} files are not read; unpack it, or save it as text or CSV")
+    if (
+        len(head) < _LEAST_COMPRESSED_BYTES
+        and not signature(head)
+        and location.name.lower().endswith(_COMPRESSED)
+    ):
+        raise InputError(f"{location} is cut short at offset {len(head)}; copy it again")
 
 
 def mixed_kinds(one: object, one_kind: str, other: object, other_kind: str) -> InputError:
@@ -60,5 +66,5 @@ def mixed_kinds(one: object, one_kind: str, other: object, other_kind: str) -> I
 
 
 def _extension(location: Location) -> str:
-    match = _EXTENSION.search(location.name.lower())
-    return match[1] if match else ""
+    stem, extension = splitext(location.name.lower())
+    return (splitext(stem)[1] if extension in _COMPRESSED else extension)[1:]

@@ -9,7 +9,7 @@ from seq2sparse.formats.checksums import verified
 from seq2sparse.formats.classes import MAGIC
 from seq2sparse.formats.signatures import BINARY_KINDS, HEAD_BYTES, signature
 from seq2sparse.inputs.discover import InputFile
-from seq2sparse.inputs.kinds import DESCRIPTIONS, mixed_kinds, refuse_unreadable
+from seq2sparse.inputs.kinds import DESCRIPTIONS, check_text_file, mixed_kinds
 
 
 @contextmanager
@@ -37,7 +37,7 @@ def _check_kind(file: InputFile, head: bytes) -> None:
         if found != file.kind and file.like != file.location:
             raise mixed_kinds(file.like, file.kind, file, found)
     elif file.kind not in BINARY_KINDS:
-        refuse_unreadable(file.location)
+        check_text_file(file.location, head)
     elif not head:
         raise InputError(
             f"{file} has no bytes, so it is not {DESCRIPTIONS[file.kind]}; copy it again, or remove it"

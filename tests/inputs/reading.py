@@ -1,0 +1,86 @@
+"""Reading an input as the pipeline does, and writing small ones."""
+
+import struct
+
+import pyarrow as pa
+import pytest
+
+from seq2sparse.errors import InputError
+from seq2sparse.formats import classes
+from seq2sparse.formats.sequencefile_writer import Layout
+from seq2sparse.inputs.discover import discover
+from seq2sparse.inputs.options import InputOptions
+from seq2sparse.inputs.splits import RowNumbersNeeded, number_splits, plan_splits, read_documents
+from seq2sparse.storage.resolve import Resolver
+
+WHOLE = 1 << 30
+
+
+def find(*paths, output=None, plain_text="files", writes=None, **options):
+    resolver = Resolver()
+    entries = [entry for path in paths for entry in resolver.expand(str(path))]
+    output = output and resolver.locate(str(output))
+    return discover(entries, InputOptions(**options), output=output, plain_text=plain_text, writes=writes)
+
+
+def batches_of(corpus, split_bytes=WHOLE, batch_bytes=1 << 20):
+    splits = plan_splits(corpus, split_bytes)
+    try:
+        return [batch for split in splits for batch in read_documents(split, batch_bytes)]
+    except RowNumbersNeeded:
+        splits = number_splits(splits, lambda function, items: list(map(function, items)))
+        return [batch for split in splits for batch in read_documents(split, batch_bytes)]
+
+
+def pairs_of(corpus, split_bytes=WHOLE, batch_bytes=1 << 20):
+    pairs = []
+    for batch in batches_of(corpus, split_bytes, batch_bytes):
+        batch.keys.validate(full=True)
+        batch.texts.validate(full=True)
+        assert len(batch.keys) == len(batch.sources) > 0
+        pairs += zip(batch.keys.to_pylist(), batch.texts.to_pylist(), strict=True)
+    return pairs
+
+
+def read(*paths, split_bytes=WHOLE, batch_bytes=1 << 20, **options):
+    """Each document as (key, text)."""
+    return pairs_of(find(*paths, **options), split_bytes, batch_bytes)
+
+
+def refusal(*paths, **options):
+    """The one-line message that reading fails with."""
+    with pytest.raises(InputError) as caught:
+        read(*paths, **options)
+    assert "\n" not in str(caught.value)
+    return str(caught.value)
+
+
+def write(path, content):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
+
+
+def text(value):
+    """A raw Text of under 128 bytes."""
+    data = value.encode() if isinstance(value, str) else value
+    return bytes([len(data)]) + data
+
+
+def bytes_writable(data):
+    return struct.pack(">i", len(data)) + data
+
+
+def write_records(path, records, key_class=classes.TEXT, value_class=classes.TEXT):
+    """A SequenceFile of raw Writables, with a sync marker before each record."""
+    layout = Layout(key_class, value_class)
+    pieces = [piece for key, value in records for piece in layout.encode(pa.array([key]), pa.array([value]))]
+    return write(path, layout.header() + b"".join(pieces))
+
+
+def write_texts(path, pairs):
+    return write_records(path, [(text(key), text(value)) for key, value in pairs])
+
+
+def row_key(name, number):
+    return f"/{name}:{number:012}"

@@ -1,0 +1,85 @@
+import gzip
+import os
+import struct
+import zlib
+
+import pytest
+
+from seq2sparse.errors import InputError, StorageError
+from seq2sparse.inputs.splits import plan_splits, read_documents, read_texts
+from seq2sparse.limits import MAX_KEY_BYTES, MAX_RECORD_BYTES
+from tests.inputs.reading import find, pairs_of, read, refusal, write
+from tests.support.paths import DATA
+
+
+def test_an_input_that_vanishes_is_named(tmp_path):
+    corpus = find(write(tmp_path / "f", "words"))
+    (tmp_path / "f").unlink()
+    with pytest.raises(InputError, match="f vanished during the run"):
+        pairs_of(corpus)
+
+
+def test_an_input_that_grows_while_it_is_read_is_named(tmp_path):
+    path = write(tmp_path / "f", "line\n" * 1000)
+    batches = read_documents(plan_splits(find(path, input_format="lines"), 1 << 20)[0], 100)
+    next(batches)
+    write(path, "line\n" * 1001)
+    with pytest.raises(InputError, match="f changed during the run"):
+        list(batches)
+
+
+def test_a_change_is_named_instead_of_the_damage_that_it_causes(tmp_path):
+    data = (DATA / "inputs/small.seq").read_bytes()
+    corpus = find(write(tmp_path / "f", data))
+    write(tmp_path / "f", data[:-5])
+    with pytest.raises(InputError, match="f changed during the run"):
+        pairs_of(corpus)
+
+
+@pytest.mark.skipif(os.geteuid() == 0, reason="root can read any file")
+def test_an_unreadable_input_is_named(tmp_path):
+    write(tmp_path / "a", "words")
+    write(tmp_path / "b", "words").chmod(0)
+    with pytest.raises(StorageError, match=r"cannot read .*b: Permission denied"):
+        read(tmp_path)
+
+
+@pytest.mark.parametrize("name", ["small.seq", "small.jsonl"])
+def test_a_crc_file_is_verified(tmp_path, name):
+    data = (DATA / "inputs" / name).read_bytes()
+    sums = [zlib.crc32(data[start : start + 512]) for start in range(0, len(data), 512)]
+    write(tmp_path / f".{name}.crc", struct.pack(f">4si{len(sums)}I", b"crc\0", 512, *sums))
+    assert len(read(write(tmp_path / name, data), split_bytes=5000)) == 74
+    write(tmp_path / name, data.replace(b"sparse", b"SPARSE", 1))
+    assert "does not match the checksum" in refusal(tmp_path)
+
+
+def test_a_long_key_is_refused_unless_keys_are_not_needed(tmp_path):
+    assert len(read(write(tmp_path / "f.csv", f"id,text\n{'k' * MAX_KEY_BYTES},x"))) == 1
+    path = write(tmp_path / "f.csv", f"id,text\n{'k' * (MAX_KEY_BYTES + 1)},x")
+    assert "longer than 65,535 bytes" in refusal(path)
+    (split,) = plan_splits(find(path, key_field="absent"), 1 << 20)
+    assert [batch.texts.to_pylist() for batch in read_texts(split, 100)] == [["x"]]
+
+
+def test_a_text_file_past_the_limit_is_refused_without_reading_it(tmp_path):
+    os.truncate(write(tmp_path / "f", ""), 100 * MAX_RECORD_BYTES)
+    assert "--inputFormat lines" in refusal(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "start", "repeated", "input_format"),
+    [
+        ("inputs.text_files", "f.gz", b"", b"a\n", None),
+        ("formats.lines", "f.gz", b"", b"a", "lines"),
+        ("formats.lines", "f.jsonl.gz", b'{"text": "', b"a", None),
+        ("formats.delimited", "f.csv.gz", b'text\n"', b"a\n", None),
+    ],
+)
+def test_a_decompression_bomb_stops_at_the_limit(
+    tmp_path, monkeypatch, module, name, start, repeated, input_format
+):
+    monkeypatch.setattr(f"seq2sparse.{module}.MAX_RECORD_BYTES", 1 << 20)
+    gigabytes = gzip.compress(repeated * (1 << 20)) * 10_000
+    path = write(tmp_path / name, gzip.compress(start) + gigabytes)
+    assert "the limit for one document" in refusal(path, input_format=input_format)

@@ -1,0 +1,91 @@
+import datetime
+import random
+import uuid
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from seq2sparse.errors import InputError
+from seq2sparse.inputs.splits import needs_row_numbers, plan_splits, read_documents
+from tests.inputs.reading import batches_of, find, read, refusal, row_key, write
+from tests.support.paths import DATA
+
+
+@pytest.fixture
+def parquet(tmp_path):
+    def write_table(columns, name="f.parquet", **options):
+        pq.write_table(pa.table(columns), tmp_path / name, **options)
+        return tmp_path / name
+
+    return write_table
+
+
+@pytest.mark.parametrize("split_bytes", [997, 5000, 1 << 20])
+def test_any_division_gives_the_sample(parquet, split_bytes):
+    expected = read(DATA / "inputs/small.seq")
+    keys, texts = zip(*expected, strict=True)
+    path = parquet({"ID": keys, "Text": texts, "tags": [[1]] * len(keys)}, "000000_0", row_group_size=7)
+    assert read(path, split_bytes=split_bytes, batch_bytes=2000) == expected
+
+
+@pytest.mark.parametrize(
+    "kind",
+    [pa.string(), pa.large_string(), pa.binary(), pa.large_binary(), pa.dictionary(pa.int8(), pa.string())],
+    ids=str,
+)
+def test_a_null_text_of_any_type_is_an_empty_document(parquet, kind):
+    assert read(parquet({"id": [1, 2], "text": pa.array(["é", None], kind)})) == [("1", "é"), ("2", "")]
+
+
+@pytest.mark.parametrize(
+    ("key", "expected"),
+    [
+        (pa.array([2**64 - 1], pa.uint64()), str(2**64 - 1)),
+        (pa.array([datetime.date(2024, 1, 2)]), "2024-01-02"),
+        (pa.array([uuid.UUID(int=255).bytes], pa.uuid()), str(uuid.UUID(int=255))),
+        (pa.array([None]), row_key("f.parquet", 1)),
+    ],
+)
+def test_keys_of_other_types_read_as_they_print(parquet, key, expected):
+    assert read(parquet({"id": key, "text": ["a"]})) == [(expected, "a")]
+
+
+def test_every_split_knows_its_row_numbers(parquet):
+    corpus = find(parquet({"text": list("abcdefg")}, row_group_size=2), repeated_keys="number")
+    keys = [
+        key for split in plan_splits(corpus, 100) for batch in read_documents(split, 1) for key in batch.keys
+    ]
+    assert [key.as_py() for key in keys] == [row_key("f.parquet", number) for number in range(1, 8)]
+    assert not needs_row_numbers(corpus)
+
+
+def test_fields_join_and_malformed_bytes_are_counted(parquet):
+    path = parquet({"title": [None, "t"], "body": [b"\xff", b"b"]})
+    (batch,) = batches_of(find(path, text_fields=("title", "body")))
+    assert (batch.texts.to_pylist(), batch.malformed) == (["\n\ufffd", "t\nb"], 1)
+
+
+def test_a_missing_or_nested_field_is_named(parquet):
+    path = parquet({"id": [1], "words": [["a"]]})
+    assert "no field 'text'; it has 'id', 'words'" in refusal(path)
+    assert "'words' holds 'list" in refusal(path, text_fields=("words",))
+
+
+def test_one_large_row_group_comes_in_small_batches(parquet):
+    path = parquet({"id": range(2000), "text": [f"{row:1000}" for row in range(2000)]})
+    assert max(batch.texts.nbytes for batch in batches_of(find(path), batch_bytes=50_000)) < 100_000
+
+
+def test_damage_gives_one_line_or_all_the_rows(parquet):
+    path = parquet({"id": range(50), "text": [f"text {row}" for row in range(50)]}, row_group_size=20)
+    data, chance = path.read_bytes(), random.Random(0)
+    assert "cut short" in refusal(write(path, data[:-1]))
+    for _ in range(300):
+        damaged = bytearray(data)
+        damaged[chance.randrange(len(data))] = chance.randrange(256)
+        try:
+            assert len(read(write(path, damaged), split_bytes=1000)) == 50
+        except InputError as error:
+            assert "f.parquet" in str(error)
+            assert str(error).isprintable()
