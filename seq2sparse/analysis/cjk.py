@@ -28,10 +28,7 @@ def character_pairs(window: bytes, words: Spans) -> Spans:
     joins_next = np.append(ends[:-1] == starts[1:], False)
     # The last character of a run begins no token, unless it is also the first.
     pairs = Spans(starts, np.where(joins_next, np.roll(ends, -1), ends))
-    pairs = pairs.select(joins_next | ~np.roll(joins_next, 1))
-    others = words.select(~is_cjk)
-    places = pairs.starts.searchsorted(others.starts)
-    return Spans(np.insert(pairs.starts, places, others.starts), np.insert(pairs.ends, places, others.ends))
+    return pairs.select(joins_next | ~np.roll(joins_next, 1)).merge(words.select(~is_cjk))
 
 
 def usual_widths(terms: pa.StringArray) -> pa.StringArray:
@@ -42,6 +39,7 @@ def usual_widths(terms: pa.StringArray) -> pa.StringArray:
 
 
 def _is_cjk(classes: Bytes, words: Spans) -> Mask:
+    """Whether a word holds nothing but Han, kana or Hangul, and marks."""
     foreign = (classes < wb.HANGUL).view(np.uint8)
     has_foreign = np.maximum.reduceat(foreign, np.column_stack(words).ravel())[::2]
     is_cjk: Mask = wb.among(classes[words.starts], wb.HANGUL, wb.IDEOGRAPH) & (has_foreign == 0)

@@ -19,6 +19,7 @@ PADDING = b"\n" * _KEY_BYTES
 _UNPACKED = np.uint64(2**64 - 1)
 _FILLERS = np.array([2**64 - 256**length for length in range(_KEY_BYTES + 1)] + [_UNPACKED], np.uint64)
 _BATCH_BYTES = 1 << 18
+_BATCH_IDS = 1 << 16
 _MIN_PENDING_BYTES = 1 << 22
 
 
@@ -53,8 +54,8 @@ class Interner:
         short = _unpack(self._short.keys()[1:])
         long, long_ids = self._long.finish()
         ids = np.frombuffer(self._ids, np.int32)
-        for start in range(0, len(ids), _BATCH_BYTES):
-            block = ids[start : start + _BATCH_BYTES]
+        for start in range(0, len(ids), _BATCH_IDS):
+            block = ids[start : start + _BATCH_IDS]
             places = np.flatnonzero(block == 0)
             block -= 1
             block[places] = long_ids[: len(places)] + len(short)

@@ -3,16 +3,18 @@
 Arrow's `dictionary_encode` cannot be fed in pieces, and takes up to 240 bytes for each distinct key.
 """
 
+from typing import TypeAlias
+
 import numpy as np
 from numpy.typing import NDArray
 
-Keys = NDArray[np.uint64]
+Keys: TypeAlias = NDArray[np.uint64]
 
-# No key may have this value. As packed bytes it is 0xFF and then zeros, which no UTF-8 is.
+# No key may have this value. As a packed token it would be filler and then text.
 _NO_KEY = 0xFF
 _FREE = -1
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
-# Probing costs a round of array calls, so the table is kept sparse.
+# Probing costs a round of array calls, so a table that grows makes this much room.
 _SLOTS_PER_KEY = 4
 
 
@@ -45,14 +47,16 @@ class KeyTable:
     def _allocate(self, capacity: int) -> None:
         self._bits = (capacity * _SLOTS_PER_KEY).bit_length()
         self._slots = np.full(1 << self._bits, _FREE, np.int32)
-        self._keys = np.empty(len(self._slots) // _SLOTS_PER_KEY * 2, np.uint64)
+        # At most half of the slots are ever used. A free one points at the last key, which matches none.
+        self._keys = np.empty(len(self._slots) // 2, np.uint64)
         self._keys[_FREE] = _NO_KEY
 
     def _grow(self, capacity: int) -> None:
         keys = self.keys()
         self._allocate(capacity)
         self._keys[: len(keys)] = keys
-        ids, slots = np.arange(len(keys), dtype=np.int32), self._home_slots(keys)
+        # The last write to a slot wins, and it should be that of the oldest key, which is the most frequent.
+        ids, slots = np.arange(len(keys), dtype=np.int32)[::-1], self._home_slots(keys[::-1])
         while len(ids):
             free = self._slots.take(slots) == _FREE
             self._slots[slots[free]] = ids[free]

@@ -5,6 +5,8 @@ units are left alone, "bli" becomes "ble", and "logi" becomes "log".
 """
 
 from collections.abc import Callable, Mapping
+from functools import reduce
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -49,7 +51,7 @@ _NOT_ASCII = 0x80
 _MAX_UTF16_UNIT = 0xFFFF
 
 # Whether a rule applies, given the words that have its suffix and where their stems end.
-Condition = Callable[[Ints, Ints], Mask]
+Condition: TypeAlias = Callable[[Ints, Ints], Mask]
 
 
 def porter_stems(terms: pa.StringArray) -> pa.StringArray:
@@ -66,14 +68,10 @@ def porter_stems(terms: pa.StringArray) -> pa.StringArray:
 
 def _step_1b(words: "_Words") -> None:
     """agreed → agree, hopping → hop, hoping → hope, rated → rate."""
+    words.replace({"eed": "ee"}, lambda rows, ends: words.measure(rows, ends) > 0)
     rows = words.replace(
-        {"ed": "", "ing": ""},
-        lambda rows, ends: words.has_vowel(rows, ends) & ~words.has_at(ends - 1, "eed"),
+        {"ed": "", "ing": ""}, lambda rows, ends: words.has_vowel(rows, ends) & ~words.has_at(ends - 1, "eed")
     )
-    others = np.ones(len(words.ends), np.bool_)
-    others[rows] = False
-    words.replace({"eed": "ee"}, lambda rows, ends: others[rows] & (words.measure(rows, ends) > 0))
-
     ends = words.ends[rows]
     lost_e = np.logical_or.reduce([words.has_at(ends - 2, ending) for ending in ("at", "bl", "iz")])
     lost_e &= ends - words.starts[rows] >= 2
@@ -126,7 +124,7 @@ class _Words:
             ending = tails >> 8 * (_TAIL_BYTES - len(suffix))
             found = np.flatnonzero(ending == int.from_bytes(suffix.encode(), "little"))
             found = found[lengths[found] >= len(suffix)]
-            tails[found] = 0
+            tails[found] = 0  # No later rule may match these.
             rows = candidates[found]
             rows = rows[condition(rows, self.ends[rows] - len(suffix))]
             self.ends[rows] -= len(suffix)
@@ -140,8 +138,10 @@ class _Words:
             self.ends[rows] += 1
 
     def has_at(self, positions: Ints, text: str) -> Mask:
-        matches = [self._letters[positions + i] == letter for i, letter in enumerate(text.encode())]
-        return np.all(matches, axis=0)
+        matches: list[Mask] = [
+            self._letters[positions + i] == letter for i, letter in enumerate(text.encode())
+        ]
+        return reduce(np.logical_and, matches)
 
     def is_one_of(self, positions: Ints, letters: str) -> Mask:
         return _is_one_of(self._letters[positions], letters)
@@ -174,7 +174,8 @@ class _Words:
 
 
 def _is_one_of(letters: Bytes, choices: str) -> Mask:
-    return np.any([letters == choice for choice in set(choices.encode())], axis=0)
+    matches: list[Mask] = [letters == choice for choice in set(choices.encode())]
+    return reduce(np.logical_or, matches)
 
 
 def _vowels(letters: Bytes, word_starts: Ints) -> Mask:

@@ -4,13 +4,15 @@ A window is UTF-8 that begins and ends with white space, so every character of a
 """
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
 from seq2sparse.analysis.characters import starts_character
 from seq2sparse.arrays import Ints, Mask
+
+Positions: TypeAlias = NDArray[np.intp]
 
 # Lucene's tokenizers hold this many UTF-16 code units, and give a longer word in pieces.
 MAX_TOKEN_UNITS = 255
@@ -19,18 +21,19 @@ MAX_TOKEN_UNITS = 255
 class Spans(NamedTuple):
     """Where each token starts and ends, in text order."""
 
-    starts: NDArray[np.intp]
-    ends: NDArray[np.intp]
+    starts: Positions
+    ends: Positions
 
     def select(self, which: slice | Mask | Ints) -> "Spans":
         return Spans(self.starts[which], self.ends[which])
 
     def cover(self, positions: Ints) -> Mask:
         """Whether each position lies in a span."""
-        covered: Mask = self.starts.searchsorted(positions, "right") > self.ends.searchsorted(
-            positions, "right"
-        )
-        return covered
+        return self.starts.searchsorted(positions, "right") > self.ends.searchsorted(positions, "right")
+
+    def merge(self, others: "Spans") -> "Spans":
+        places = self.starts.searchsorted(others.starts)
+        return Spans(np.insert(self.starts, places, others.starts), np.insert(self.ends, places, others.ends))
 
 
 def true_runs(mask: Mask) -> Spans:
@@ -63,6 +66,4 @@ class Utf16View:
     def replace(self, spans: Spans, replaced: Mask, ranges: Iterable[tuple[int, int]]) -> Spans:
         """The spans with `ranges`, which are in units, in place of the `replaced` ones."""
         starts, ends = self.positions[np.fromiter(ranges, np.dtype((np.intp, 2)))].T
-        kept = spans.select(~replaced)
-        places = kept.starts.searchsorted(starts)
-        return Spans(np.insert(kept.starts, places, starts), np.insert(kept.ends, places, ends))
+        return spans.select(~replaced).merge(Spans(starts, ends))

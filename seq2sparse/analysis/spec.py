@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from importlib.util import find_spec
 
+from seq2sparse.analysis.unicode_tables import unicode_tables
 from seq2sparse.analysis.user_function import load_function
 from seq2sparse.errors import OptionError, missing_extra
 
@@ -30,7 +31,7 @@ class AnalyzerSpec:
 
     # One of ANALYZER_NAMES, or "module:function".
     name: str = "standard"
-    # Sorted. None is the analyzer's own list.
+    # Sorted, in lower case. None is the analyzer's own list.
     stop_words: tuple[str, ...] | None = None
     stem: str | None = None
     token_pattern: str | None = None
@@ -44,9 +45,11 @@ def analyzer_spec(
     name: str, *, stop_words: Iterable[str] | None, stem: str | None, token_pattern: str | None
 ) -> AnalyzerSpec:
     """Checks the options as the user gave them. It imports the user's function, if `name` is one."""
+    if isinstance(stop_words, str):
+        raise OptionError(f"stop_words is the one string {stop_words!r:.60}: give a list of words")
     spec = AnalyzerSpec(
         name if ":" in name else _short_name(name),
-        None if stop_words is None else tuple(sorted(set(stop_words))),
+        None if stop_words is None else tuple(sorted(set(_lower_case(stop_words)))),
         None if stem is None else stem.lower(),
         token_pattern,
     )
@@ -62,7 +65,7 @@ def analyzer_spec(
 
 
 def parse_stop_words(data: bytes, name: str) -> list[str]:
-    """The words of the stop word file `name`, as typed: analyzers match them in any case.
+    """The words of the stop word file `name`, in lower case.
 
     A `#` begins a comment at the start of a line or after a space, so `c#` is a word.
     """
@@ -85,7 +88,13 @@ def parse_stop_words(data: bytes, name: str) -> list[str]:
                 "give one word a line, and begin a comment with #"
             )
         words += found
-    return words
+    return _lower_case(words)
+
+
+def _lower_case(words: Iterable[str]) -> list[str]:
+    """As analyzers do it, which is not `str.lower`."""
+    table = {upper: chr(lower) for upper, lower in unicode_tables()["lower_case"]}
+    return [word.translate(table) for word in words]
 
 
 def _short_name(name: str) -> str:

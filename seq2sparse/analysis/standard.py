@@ -4,22 +4,27 @@ Nearly always, a character's two neighbours decide whether a word goes on. The m
 words, and leave the rest to the grammar in `word_break`.
 """
 
+from functools import cache
+
 import numpy as np
 
 from seq2sparse.analysis import word_break as wb
-from seq2sparse.analysis.spans import MAX_TOKEN_UNITS, Spans, Utf16View, true_runs
-from seq2sparse.analysis.word_break import among
-from seq2sparse.arrays import Bytes, Ints, Mask
+from seq2sparse.analysis.spans import MAX_TOKEN_UNITS, Positions, Spans, Utf16View, true_runs
+from seq2sparse.arrays import Bytes, Mask, run_starts
+
+# Below one byte in this many, it is faster to count the bytes that are skipped than to list the others.
+_FEW = 32
 
 
 def standard_spans(window: bytes) -> Spans:
     classes = wb.word_break_classes().of_bytes(window, wb.CONTINUATION)
-    if classes.max() <= wb.LETTER:
-        spans, hebrew_quotes = true_runs(_in_word(classes)), np.zeros(0, np.intp)
-    else:
-        spans, hebrew_quotes = _spans_in_any_script(classes)
+    highest = classes.max()
+    spans = _spans_of_bases(classes) if highest < wb.SOUTHEAST_ASIAN_MARK else _spans_with_marks(classes)
     doubtful = spans.ends - spans.starts > MAX_TOKEN_UNITS
-    doubtful[spans.starts.searchsorted(hebrew_quotes) - 1] = True
+    if highest >= wb.HEBREW:
+        # The Hebrew letter after a word's double quote holds no punctuation, which the masks cannot tell.
+        quotes = np.flatnonzero(classes == wb.DOUBLE_QUOTE)
+        doubtful[spans.starts.searchsorted(quotes[spans.cover(quotes)]) - 1] = True
     if not doubtful.any():
         return spans
     # A mark that is cut off from its word may begin the token that follows.
@@ -28,56 +33,68 @@ def standard_spans(window: bytes) -> Spans:
     return view.replace(spans, doubtful, wb.scan(view, classes, spans.select(doubtful)))
 
 
-def _in_word(classes: Bytes, hebrew_quotes: Mask | None = None) -> Mask:
-    """Letters, digits and Katakana, and the punctuation and connectors that they hold on to."""
-    letter, digit, middle = among(classes, wb.LETTER, wb.HANGUL), classes == wb.DIGIT, classes[1:-1]
-    in_word = among(classes, wb.CONNECTOR, wb.KATAKANA)
-    in_word[1:-1] |= letter[:-2] & among(middle, wb.MID_LETTER, wb.MID_BOTH) & letter[2:]
-    in_word[1:-1] |= digit[:-2] & among(middle, wb.SINGLE_QUOTE, wb.MID_DIGIT) & digit[2:]
-    if hebrew_quotes is not None:
-        in_word |= hebrew_quotes
-    connector = classes == wb.CONNECTOR
-    rows = true_runs(connector)
-    in_word[np.flatnonzero(connector)] = np.repeat(
-        in_word[rows.starts - 1] | in_word[rows.ends], rows.ends - rows.starts
-    )
-    return in_word
-
-
-def _spans_in_any_script(classes: Bytes) -> tuple[Spans, Ints]:
-    """The words of any length, and where those have a double quote between Hebrew letters."""
-    positions = np.flatnonzero(classes < wb.SOUTHEAST_ASIAN_MARK)
-    bases = classes.take(positions)
-    quotes = _hebrew_quotes(bases)
-    starts, ends = _spans_of_bases(bases, quotes)
-    spans = Spans(positions.take(starts), positions.take(ends))
+def _spans_with_marks(classes: Bytes) -> Spans:
+    """Marks and continuation bytes go with their base, the last other character before them."""
+    is_base = classes < wb.SOUTHEAST_ASIAN_MARK
+    if np.count_nonzero(is_base) > len(classes) - len(classes) // _FEW:
+        skipped = np.flatnonzero(~is_base)
+        spans = Spans(*(_before_skipping(edges, skipped) for edges in _spans_of_bases(classes[is_base])))
+    else:
+        positions = np.flatnonzero(is_base)
+        spans = Spans(*(positions.take(edges) for edges in _spans_of_bases(classes.take(positions))))
 
     # Unlike other marks, a Thai or Khmer one that follows no word begins a word.
     marks = np.flatnonzero(classes == wb.SOUTHEAST_ASIAN_MARK)
     if len(strays := marks[~spans.cover(marks)]):
         classes = classes.copy()
         classes[strays] = wb.SOUTHEAST_ASIAN
-        return _spans_in_any_script(classes)
-    return spans, positions[quotes & (bases == wb.DOUBLE_QUOTE)]
+        return _spans_with_marks(classes)
+    return spans
 
 
-def _hebrew_quotes(bases: Bytes) -> Mask:
-    """A single quote after a Hebrew letter, or a double quote between two."""
-    hebrew, middle = bases == wb.HEBREW, bases[1:-1]
-    quotes = np.zeros_like(hebrew)
-    quotes[1:-1] = hebrew[:-2] & ((middle == wb.SINGLE_QUOTE) | (middle == wb.DOUBLE_QUOTE) & hebrew[2:])
-    return quotes
+def _before_skipping(indices: Positions, skipped: Positions) -> Positions:
+    """Where sorted `indices` were before the positions `skipped` were taken out of their array."""
+    steps = indices.searchsorted(skipped - np.arange(len(skipped)))
+    return indices + np.repeat(np.arange(len(skipped) + 1), np.diff(steps, prepend=0, append=len(indices)))
 
 
-def _spans_of_bases(bases: Bytes, hebrew_quotes: Mask) -> Spans:
-    """The tokens of a row of characters that has no marks."""
-    in_word = _in_word(bases, hebrew_quotes)
+def _spans_of_bases(bases: Bytes) -> Spans:
+    """The tokens, of any length, in a row of characters without marks."""
+    in_word = _in_word(bases)
     if bases.max() < wb.KATAKANA:
         return true_runs(in_word)
-    katakana, connector, southeast_asian = (
-        bases == c for c in (wb.KATAKANA, wb.CONNECTOR, wb.SOUTHEAST_ASIAN)
-    )
+    katakana, connector = bases == wb.KATAKANA, bases == wb.CONNECTOR
     compatible = (katakana[:-1] == katakana[1:]) | connector[:-1] | connector[1:]
-    joined = in_word[:-1] & in_word[1:] & compatible | southeast_asian[:-1] & southeast_asian[1:]
+    southeast_asian = bases == wb.SOUTHEAST_ASIAN
+    joined = (in_word[:-1] & in_word[1:] & compatible) | (southeast_asian[:-1] & southeast_asian[1:])
     in_token = in_word | (bases >= wb.IDEOGRAPH)
     return Spans(np.flatnonzero(in_token[1:] & ~joined) + 1, np.flatnonzero(in_token[:-1] & ~joined) + 1)
+
+
+def _in_word(bases: Bytes) -> Mask:
+    """Letters, digits and Katakana, and the punctuation and connectors that they hold on to."""
+    in_word = wb.among(bases, wb.DIGIT, wb.KATAKANA)
+    candidates = wb.among(bases[1:-1], wb.DOUBLE_QUOTE, wb.MID_DIGIT)
+    candidates &= in_word[:-2]
+    candidates &= in_word[2:] | (bases[:-2] == wb.HEBREW)
+    before = np.flatnonzero(candidates)
+    in_word[before + 1] = _holds_punctuation()[bases[before], bases[before + 1], bases[before + 2]]
+
+    # A row of connectors counts only if it touches a word.
+    connectors = np.flatnonzero(bases == wb.CONNECTOR)
+    firsts = np.flatnonzero(run_starts(connectors - np.arange(len(connectors))))
+    starts, lengths = connectors[firsts], np.diff(firsts, append=len(connectors))
+    in_word[connectors] = np.repeat(in_word[starts - 1] | in_word[starts + lengths], lengths)
+    return in_word
+
+
+@cache
+def _holds_punctuation() -> Mask:
+    """By the classes of three characters in a row, whether the middle one belongs to a word."""
+    holds = np.zeros((wb.SOUTHEAST_ASIAN_MARK,) * 3, np.bool_)
+    letters = slice(wb.LETTER, wb.HANGUL + 1)
+    holds[letters, [wb.MID_LETTER, wb.MID_BOTH, wb.SINGLE_QUOTE], letters] = True
+    holds[wb.DIGIT, [wb.MID_DIGIT, wb.MID_BOTH, wb.SINGLE_QUOTE], wb.DIGIT] = True
+    holds[wb.HEBREW, wb.DOUBLE_QUOTE, wb.HEBREW] = True
+    holds[wb.HEBREW, wb.SINGLE_QUOTE, :] = True
+    return holds

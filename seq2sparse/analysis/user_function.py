@@ -23,7 +23,7 @@ def load_function(name: str) -> Callable[[str], Iterable[str]]:
         ) from error
     if not callable(function):
         raise OptionError(
-            f"--analyzerName {name!r} is a {type(function).__name__}: name a function from text to tokens"
+            f"--analyzerName {name!r} is not a function: name one that turns a text into tokens"
         )
     return function
 

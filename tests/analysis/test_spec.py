@@ -1,0 +1,101 @@
+import dataclasses
+import json
+import re
+import subprocess
+import sys
+
+import pytest
+
+from seq2sparse.analysis.analyzer import ANALYZERS
+from seq2sparse.analysis.spec import ANALYZER_NAMES, AnalyzerSpec, analyzer_spec, parse_stop_words
+from seq2sparse.errors import OptionError
+
+
+def spec_of(name="standard", stop_words=None, stem=None, token_pattern=None):
+    return analyzer_spec(name, stop_words=stop_words, stem=stem, token_pattern=token_pattern)
+
+
+@pytest.mark.parametrize(
+    ("given", "name"),
+    [
+        ("CJK", "cjk"),
+        ("StopAnalyzer", "stop"),
+        ("org.apache.lucene.analysis.WhitespaceAnalyzer", "whitespace"),
+        ("org.apache.lucene.analysis.core.WhitespaceAnalyzer", "whitespace"),
+        ("org.apache.lucene.analysis.en.EnglishAnalyzer", "english"),
+        ("org.apache.mahout.vectorizer.DefaultAnalyzer", "standard"),
+        ("shlex:split", "shlex:split"),
+    ],
+)
+def test_names(given, name):
+    assert spec_of(given) == AnalyzerSpec(name)
+
+
+def test_every_name_has_an_analyzer():
+    assert tuple(ANALYZERS) == ANALYZER_NAMES
+
+
+def test_a_spec_is_canonical_plain_data():
+    spec = spec_of(stop_words=iter(["b", "A", "a", "İ"]), stem="French", token_pattern=r"\w+")
+    assert json.loads(json.dumps(dataclasses.asdict(spec))) == {
+        "name": "standard",
+        "stop_words": ["a", "b", "i"],
+        "stem": "french",
+        "token_pattern": r"\w+",
+    }
+    assert spec_of(stop_words=[]).stop_words == ()
+
+
+def test_making_a_spec_imports_neither_arrays_nor_the_function():
+    script = """
+import sys
+from seq2sparse.analysis.spec import AnalyzerSpec
+assert AnalyzerSpec("wave:open").is_user_function
+print(sorted({"numpy", "pyarrow", "wave"} & set(sys.modules)))
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "[]\n"
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"name": "com.example.Mine"}, "standard, whitespace, simple, stop, english, cjk, chinese"),
+        ({"name": "org.apache.lucene.analysis.cn.smart.SmartChineseAnalyzer"}, "use -a chinese"),
+        ({"name": "IKAnalyzer"}, "use -a chinese"),
+        ({"name": "MMSegAnalyzer"}, "use -a chinese"),
+        ({"stem": "klingon"}, "french, german"),
+        ({"name": "english", "stem": "english"}, "stem twice"),
+        ({"token_pattern": "(a"}, "missing )"),
+        ({"token_pattern": r"\p{L}+"}, "Python's re"),
+        ({"token_pattern": "[[:alpha:]]+"}, "nested set"),
+        ({"token_pattern": ""}, "is empty"),
+        ({"name": "cjk", "token_pattern": "a"}, "give one of them"),
+        ({"name": "shlex:split", "token_pattern": "a"}, "give one of them"),
+        ({"stop_words": "the"}, "list of words"),
+    ],
+)
+def test_refusals(options, message):
+    with pytest.raises(OptionError, match=re.escape(message)):
+        spec_of(**options)
+
+
+def test_a_missing_extra_is_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "rjieba", None)
+    with pytest.raises(OptionError, match=r"pip install .*\[chinese\]"):
+        spec_of("chinese")
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
+def test_stop_word_files_as_people_save_them(encoding, newline):
+    text = newline.join(["The", "# a comment", "", "  ÜBER\t# and one more", "c#"])
+    assert parse_stop_words(text.encode(encoding), "stop.txt") == ["the", "über", "c#"]
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [("für".encode("latin-1"), "byte 1"), ("the".encode("utf-16-le"), "NUL"), (b"a\nthe, of", "line 2")],
+)
+def test_a_stop_word_file_that_would_be_misread_is_refused(data, message):
+    with pytest.raises(OptionError, match=f"stop.txt.*{message}"):
+        parse_stop_words(data, "stop.txt")
