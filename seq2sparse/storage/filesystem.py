@@ -6,8 +6,10 @@ absolute and normalised, and it reports every failure as an OSError whose text h
 
 import io
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
-from typing import ClassVar, NamedTuple
+from collections.abc import Callable, Iterable
+from typing import ClassVar, NamedTuple, Self, TypeVar
+
+T = TypeVar("T")
 
 
 class Status(NamedTuple):
@@ -21,7 +23,14 @@ class Status(NamedTuple):
 
 
 class Sink(ABC):
-    """A file being written, front to back."""
+    """A file being written, front to back. As a context manager, it is abandoned on an exception."""
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> None:
+        if kind:
+            self.abandon()
 
     @abstractmethod
     def write(self, data: memoryview) -> None:
@@ -42,6 +51,10 @@ class Sink(ABC):
 
 class FileSystem(ABC):
     is_local: ClassVar[bool]
+
+    def retry(self, attempt: Callable[[], T]) -> T:
+        """Repeats a whole write if it breaks off for a reason that may pass."""
+        return attempt()
 
     @abstractmethod
     def status(self, path: str) -> Status | None:

@@ -22,19 +22,17 @@ def split_commas(text: str) -> list[str]:
 
 
 def expand_braces(text: str) -> list[str]:
-    """ "a{b,c{d,e}}" gives ab, acd and ace. A brace with no partner is an ordinary character."""
+    """a{b,c{d,e}} gives ab, acd and ace. A brace with no partner is an ordinary character."""
     opened = []
     for token in _TOKEN.finditer(text):
         if token[0] == "{":
             opened.append(token.start())
         elif token[0] == "}" and opened:
-            before, inside, after = (
-                text[: opened[-1]],
-                text[opened[-1] + 1 : token.start()],
-                text[token.end() :],
-            )
-            choices = (expand_braces(before + choice + after) for choice in split_commas(inside))
-            return list(dict.fromkeys(result for results in choices for result in results))
+            start = opened.pop()
+            if not opened:
+                before, inside, after = text[:start], text[start + 1 : token.start()], text[token.end() :]
+                choices = (before + choice + after for choice in split_commas(inside))
+                return [result for choice in choices for result in expand_braces(choice)]
     return [text]
 
 

@@ -79,7 +79,7 @@ class Guard:
                 )
 
     def _names_leading_to(self, places: Sequence[Location]) -> Iterator[tuple[str, Location]]:
-        """For each place in the folder or reached through it, the top-level name on the way; "" for itself."""
+        """The top-level name on the way to each place that is in the folder, or "" for the folder."""
         prefix = self.folder.resolved().path.removesuffix("/") + "/"
         is_seen_by = cache(self.folder.is_seen_by)
 

@@ -155,29 +155,27 @@ class Location:
 
         With `durable` it is on disk when the block ends. After a failure a part of it may remain.
         """
-        with self._sink(durable) as sink, Writer(sink, self) as writer:
+        with reporting("write", self):
+            sink = self.file_system.create(self.path, durable)
+        with sink, Writer(sink, self) as writer:
             yield cast(BinaryIO, writer)
+            with reporting("write", self):
+                sink.finish()
 
     def concatenate(self, parts: Sequence[bytes | Piece], durable: bool = False) -> None:
         """Creates this file from literal bytes and ranges of files on any storage."""
-        with self._sink(durable) as sink, reporting("write", self):
-            for part in parts:
-                if isinstance(part, Piece):
-                    _copy(part, sink)
-                else:
-                    sink.write(memoryview(part))
 
-    @contextmanager
-    def _sink(self, durable: bool) -> Iterator[Sink]:
-        with reporting("write", self):
-            sink = self.file_system.create(self.path, durable)
-        try:
-            yield sink
-            with reporting("write", self):
+        def write() -> None:
+            with self.file_system.create(self.path, durable) as sink:
+                for part in parts:
+                    if isinstance(part, Piece):
+                        _copy(part, sink)
+                    else:
+                        sink.write(memoryview(part))
                 sink.finish()
-        except BaseException:
-            sink.abandon()
-            raise
+
+        with reporting("write", self):
+            self.file_system.retry(write)
 
     def mkdirs(self, private: bool = False) -> None:
         """Makes this folder and those above it. A new `private` folder is closed to other users."""

@@ -4,27 +4,32 @@ import os
 import posixpath
 import re
 from collections.abc import Mapping
+from functools import cached_property
+from importlib.util import find_spec
 from pathlib import PurePosixPath
 from types import MappingProxyType
 
-from seq2sparse.errors import InputError, OptionError
+from seq2sparse.errors import InputError, OptionError, missing_extra
 from seq2sparse.storage import globs
+from seq2sparse.storage.cluster import (
+    DEFAULT_FS_PROPERTIES,
+    SCHEMES,
+    describe_cluster,
+    honours,
+    site_properties,
+)
 from seq2sparse.storage.local import LocalFileSystem
 from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.remote import RemoteFileSystem
 from seq2sparse.storage.streams import reporting
 
-_DEFAULT_FS_PROPERTIES = ("fs.defaultFS", "fs.default.name")
-_HDFS_SCHEMES = ("hdfs", "webhdfs", "swebhdfs")
+__all__ = ["Resolver", "honours"]
+
 # Hadoop prints file:/path with one slash. Any other "name:/" needs two, or it is a folder called "name:".
 _URL = re.compile(
     r"(?P<scheme>[a-z][a-z0-9+.-]*(?=://)|file|hdfs|s?webhdfs):(?=/)(//(?P<authority>[^/]*))?(?P<path>.*)",
     re.IGNORECASE | re.DOTALL,
 )
-
-
-def honours(name: str) -> bool:
-    """Whether a -D property has an effect on storage."""
-    return name in _DEFAULT_FS_PROPERTIES
 
 
 class Resolver:
@@ -37,24 +42,45 @@ class Resolver:
         self, default_fs: str | None = None, properties: Mapping[str, str] = MappingProxyType({})
     ) -> None:
         self._properties = dict(properties)
-        self._default_fs = default_fs or next(filter(None, map(properties.get, _DEFAULT_FS_PROPERTIES)), None)
+        self._default_fs = _default_fs(default_fs, properties)
 
     def locate(self, text: str) -> Location:
         if not text or "\0" in text:
             raise OptionError(f"{text!r} is not a path; is a variable in the command unset?")
-        url = _URL.fullmatch(text)
-        if url is None:
+        if url := _URL.fullmatch(text):
+            scheme, authority, path = _split(url)
+        elif self._default_fs and not text.startswith("/dev/"):
+            (scheme, authority), path = self._default_fs, text
+        else:
             return _local(text)
-        scheme, authority, path = url["scheme"].lower(), url["authority"] or "", url["path"] or "/"
-        if scheme == "file":
-            if authority not in ("", "localhost"):
-                raise OptionError(
-                    f"a file: URL has no host; write file:///path, with three slashes, for {path!r}"
-                )
-            return _local(path)
-        raise OptionError(
-            f"{scheme}:// is not supported; use a local path, file://, hdfs://, webhdfs:// or swebhdfs://"
-        )
+        if scheme != "file":
+            return self._remote(scheme, authority, path)
+        if authority not in ("", "localhost"):
+            raise OptionError(f"{text!r} names a host; write file:///path, with three slashes")
+        return _local(path)
+
+    def _remote(self, scheme: str, authority: str, path: str) -> Location:
+        if scheme not in SCHEMES:
+            raise OptionError(
+                f"{scheme}:// is not supported; use a local path, file://, hdfs://, webhdfs:// or swebhdfs://"
+            )
+        if scheme == "hdfs" and not find_spec("hdfs_native"):
+            raise missing_extra("hdfs://", "hdfs")
+        if not authority:
+            defaults = filter(None, (self._default_fs, _default_fs(None, self._all_properties)))
+            authority = next((host for kind, host in defaults if kind == scheme and host), "")
+        if not authority:
+            raise OptionError(
+                f"{scheme}:/// names no NameNode; write {scheme}://host:port/path, "
+                "or set fs.defaultFS by -D or in HADOOP_CONF_DIR"
+            )
+        file_system = RemoteFileSystem(describe_cluster(scheme, authority, self._all_properties))
+        path = "/" + posixpath.normpath(posixpath.join(file_system.home, path)).lstrip("/")
+        return Location(file_system, path, f"{scheme}://{authority}{path}")
+
+    @cached_property
+    def _all_properties(self) -> dict[str, str]:
+        return site_properties() | self._properties
 
     def expand(self, text: str) -> list[Entry]:
         """The files and folders that a path, a glob or a comma list of them stands for, each once."""
@@ -77,6 +103,24 @@ class Resolver:
         if not found:
             raise InputError(f"{self.locate(pattern)}: no such file or folder; check the path")
         return found
+
+
+def _split(url: re.Match[str]) -> tuple[str, str, str]:
+    """The scheme, authority and path. A URL with a secret in it is refused without being repeated."""
+    scheme, authority, path = url["scheme"].lower(), url["authority"] or "", url["path"] or "/"
+    if scheme in SCHEMES and ("@" in authority or re.search("[?&]delegation=", url[0])):
+        raise OptionError(
+            f"a {scheme}:// path takes no user, password or token; "
+            "set HADOOP_USER_NAME or SEQ2SPARSE_HDFS_TOKEN"
+        )
+    return scheme, authority, path
+
+
+def _default_fs(given: str | None, properties: Mapping[str, str]) -> tuple[str, str] | None:
+    """Its scheme and authority. Hadoop also takes "local", and a bare host:port for hdfs://."""
+    text = given or next(filter(None, map(properties.get, DEFAULT_FS_PROPERTIES)), "local")
+    url = _URL.fullmatch(text) or _URL.fullmatch(f"hdfs://{text}")
+    return _split(url)[:2] if url and text != "local" else None
 
 
 def _local(text: str) -> Location:

@@ -96,7 +96,7 @@ class Workspace:
                 file.write(os.fsencode(f"{side}:{other.folder.path}"))
 
     def _remove(self) -> None:
-        # A failure here must neither hide the run's own error nor fail a finished run: the next run clears up.
+        # A failure here must not hide the run's own error, or fail a finished run: the next one clears up.
         with suppress(StorageError):
             _lock_of(self.folder).remove()
         with suppress(StorageError):
