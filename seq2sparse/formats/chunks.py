@@ -6,7 +6,7 @@ from typing import BinaryIO
 import pyarrow as pa
 
 from seq2sparse.errors import InputError
-from seq2sparse.formats.signatures import COMPRESSIONS, HEAD_BYTES, signature
+from seq2sparse.formats.signatures import COMPRESSIONS, SIGNATURE_BYTES, signature
 
 # Small enough to stay in the processor's cache while it is decoded.
 CHUNK_BYTES = 1 << 18
@@ -14,7 +14,7 @@ CHUNK_BYTES = 1 << 18
 
 def read_chunks(stream: BinaryIO, name: str) -> Iterator[bytes]:
     """The whole file, decompressed if its first bytes are those of gzip, bzip2 or zstd."""
-    compression = signature(stream.read(HEAD_BYTES))
+    compression = signature(stream.read(SIGNATURE_BYTES))
     stream.seek(0)
     if compression not in COMPRESSIONS:
         yield from iter(lambda: stream.read(CHUNK_BYTES), b"")

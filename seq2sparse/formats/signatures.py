@@ -4,6 +4,8 @@ import re
 
 from seq2sparse.formats.classes import MAGIC, STRING_TUPLE
 
+# How much of a file `signature` needs, and how much `holds_tokens` does.
+SIGNATURE_BYTES = 10
 HEAD_BYTES = 256
 
 # Each is long enough that no text begins so: "SEQUEL", "PAR1 is" and "BZh" are all text.

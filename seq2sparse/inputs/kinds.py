@@ -3,7 +3,7 @@
 from posixpath import splitext
 
 from seq2sparse.errors import InputError
-from seq2sparse.formats.signatures import BINARY_KINDS, HEAD_BYTES, signature
+from seq2sparse.formats.signatures import BINARY_KINDS, HEAD_BYTES, SIGNATURE_BYTES, signature
 from seq2sparse.storage.location import Location
 
 PLAIN_KINDS = ("files", "lines")
@@ -29,7 +29,6 @@ _EXTENSIONS = {
 # Read as text, most of these would fail with advice about charsets, and a tar would pass for a document.
 _UNREADABLE = {"zip", "tar", "tgz", "xz", "7z", "xls", "xlsx", "docx", "pdf"}
 _COMPRESSED = (".gz", ".gzip", ".bz2", ".zst", ".zstd")
-_LEAST_COMPRESSED_BYTES = 10
 
 
 def kind_by_name(location: Location) -> str | None:
@@ -47,11 +46,7 @@ def check_text_file(location: Location, head: bytes) -> None:
     """Refuses a file that would be read as text although its name shows that it is none."""
     if (extension := _extension(location)) in _UNREADABLE:
         raise InputError(f"{location}: .{extension} files are not read; unpack it, or save it as text or CSV")
-    if (
-        len(head) < _LEAST_COMPRESSED_BYTES
-        and not signature(head)
-        and location.name.lower().endswith(_COMPRESSED)
-    ):
+    if len(head) < SIGNATURE_BYTES and not signature(head) and location.name.lower().endswith(_COMPRESSED):
         raise InputError(f"{location} is cut short at offset {len(head)}; copy it again")
 
 

@@ -7,7 +7,7 @@ from typing import BinaryIO
 from seq2sparse.errors import InputError, Seq2SparseError
 from seq2sparse.formats.checksums import verified
 from seq2sparse.formats.classes import MAGIC
-from seq2sparse.formats.signatures import BINARY_KINDS, HEAD_BYTES, signature
+from seq2sparse.formats.signatures import BINARY_KINDS, SIGNATURE_BYTES, signature
 from seq2sparse.inputs.discover import InputFile
 from seq2sparse.inputs.kinds import DESCRIPTIONS, check_text_file, mixed_kinds
 
@@ -22,7 +22,7 @@ def open_input(file: InputFile) -> Iterator[BinaryIO]:
                 crc = file.location.parent / f".{file.location.name}.crc"
                 if crc.stat():
                     stream = stack.enter_context(verified(stream, stack.enter_context(crc.open()), str(file)))
-            _check_kind(file, stream.read(HEAD_BYTES))
+            _check_kind(file, stream.read(SIGNATURE_BYTES))
             stream.seek(0)
             yield stream
     except Seq2SparseError:

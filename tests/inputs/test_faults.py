@@ -11,6 +11,8 @@ from seq2sparse.limits import MAX_KEY_BYTES, MAX_RECORD_BYTES
 from tests.inputs.reading import find, pairs_of, read, refusal, write
 from tests.support.paths import DATA
 
+NOBODY = 65534
+
 
 def test_an_input_that_vanishes_is_named(tmp_path):
     corpus = find(write(tmp_path / "f", "words"))
@@ -36,12 +38,16 @@ def test_a_change_is_named_instead_of_the_damage_that_it_causes(tmp_path):
         pairs_of(corpus)
 
 
-@pytest.mark.skipif(os.geteuid() == 0, reason="root can read any file")
 def test_an_unreadable_input_is_named(tmp_path):
     write(tmp_path / "a", "words")
     write(tmp_path / "b", "words").chmod(0)
-    with pytest.raises(StorageError, match=r"cannot read .*b: Permission denied"):
-        read(tmp_path)
+    corpus, user = find(tmp_path), os.geteuid()
+    os.seteuid(user or NOBODY)  # root can read any file
+    try:
+        with pytest.raises(StorageError, match=f"{tmp_path}/[ab]: Permission denied"):
+            pairs_of(corpus)
+    finally:
+        os.seteuid(user)
 
 
 @pytest.mark.parametrize("name", ["small.seq", "small.jsonl"])
