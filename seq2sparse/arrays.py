@@ -1,10 +1,11 @@
 """Moving between NumPy and Arrow without copies, and the few array idioms that every layer uses."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 Ints: TypeAlias = NDArray[np.integer[Any]]
@@ -40,6 +41,21 @@ def binary_array(offsets: Ints, data: Bytes | bytes) -> pa.BinaryArray:
     return pa.Array.from_buffers(pa.binary(), len(offsets) - 1, buffers)
 
 
+def repeated_string(text: str, count: int) -> pa.StringArray:
+    raw = text.encode(errors="backslashreplace")
+    return binary_array(np.arange(count + 1) * len(raw), raw * count).view(pa.string())
+
+
+def string_scalar(text: str) -> pa.StringScalar:
+    """As `pa.scalar`, which would import pandas."""
+    return repeated_string(text, 1)[0]
+
+
+def join_strings(columns: Sequence[pa.Array | pa.Scalar], separator: str) -> pa.Array:
+    """Joins columns of strings, or of binary, row by row."""
+    return pc.binary_join_element_wise(*columns, repeated_string(separator, 1).view(columns[0].type)[0])
+
+
 def offsets_of(lengths: Ints) -> NDArray[np.int64]:
     """Where each of a row of pieces starts, and where the last ends: [2, 3] gives [0, 2, 5]."""
     offsets = np.zeros(len(lengths) + 1, np.int64)
@@ -62,3 +78,8 @@ def batches(offsets: Ints, size: int) -> Iterator[tuple[int, int]]:
         stop = max(start + 1, int(offsets.searchsorted(limit, "right")) - 1)
         yield start, stop
         start = stop
+
+
+def row_batches(offsets: Ints, entries: int) -> Iterator[tuple[int, int]]:
+    """`batches` in which a row itself counts as a few entries, so that empty rows also fill a batch."""
+    return batches(offsets + 4 * np.arange(len(offsets)), entries)

@@ -16,6 +16,23 @@ SKIPPABLE = (TOKENS, TF_VECTORS)
 MEASURES = ("relative", "count", "ppmi")
 PAIR_FORMATS = ("text", "tsv", "parquet", "vectors")
 ENGINES = ("local", "spark")
+# The flag of each option that decides a vector's numbers.
+FLAGS = {
+    "name": "-a/--analyzerName",
+    "stop_words": "--stopWords",
+    "stem": "--stem",
+    "token_pattern": "--tokenPattern",
+    "min_support": "-s/--minSupport",
+    "max_ngram_size": "-ng/--maxNGramSize",
+    "min_llr": "-ml/--minLLR",
+    "max_terms": "--maxTerms",
+    "min_df": "-md/--minDF",
+    "max_df_percent": "-x/--maxDFPercent",
+    "max_df_sigma": "-xs/--maxDFSigma",
+    "weight": "-wt/--weight",
+    "norm": "-n/--norm",
+    "log_normalize": "-lnorm/--logNormalize",
+}
 
 
 @dataclass(frozen=True)
@@ -37,20 +54,24 @@ class VectorOptions:
     named_vector: bool = False
 
     def __post_init__(self) -> None:
-        _check_count("-s/--minSupport", self.min_support, 0)
-        _check_count("-ng/--maxNGramSize", self.max_ngram_size, 1, MAX_NGRAM_SIZE)
-        _check_count("-md/--minDF", self.min_df, 0)
-        _check_count("-x/--maxDFPercent", self.max_df_percent, 0)
-        _check_choice("-wt/--weight", self.weight, WEIGHTS)
-        _check(math.isfinite(self.min_llr), "-ml/--minLLR", self.min_llr, "a finite number")
+        _check_count(FLAGS["min_support"], self.min_support, 0)
+        _check_count(FLAGS["max_ngram_size"], self.max_ngram_size, 1, MAX_NGRAM_SIZE)
+        _check_count(FLAGS["min_df"], self.min_df, 0)
+        _check_count(FLAGS["max_df_percent"], self.max_df_percent, 0)
+        _check_choice(FLAGS["weight"], self.weight, WEIGHTS)
+        _check(math.isfinite(self.min_llr), FLAGS["min_llr"], self.min_llr, "a finite number")
         if self.max_terms is not None:
-            _check_count("--maxTerms", self.max_terms, 1)
+            _check_count(FLAGS["max_terms"], self.max_terms, 1)
         if self.max_df_sigma is not None:
-            _check(0 <= self.max_df_sigma < math.inf, "-xs/--maxDFSigma", self.max_df_sigma, "a finite number")
+            _check(
+                0 <= self.max_df_sigma < math.inf, FLAGS["max_df_sigma"], self.max_df_sigma, "a finite number"
+            )
         if self.norm is not None:
-            _check(self.norm >= 0, "-n/--norm", self.norm, "a power of at least 0, or INF")
+            _check(self.norm >= 0, FLAGS["norm"], self.norm, "a power of at least 0, or INF")
             if self.log_normalize:
-                _check(1 < self.norm < math.inf, "-n/--norm", self.norm, "a finite power above 1 for -lnorm")
+                _check(
+                    1 < self.norm < math.inf, FLAGS["norm"], self.norm, "a finite power above 1 for -lnorm"
+                )
 
     @property
     def uses_df(self) -> bool:

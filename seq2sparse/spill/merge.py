@@ -41,7 +41,7 @@ class Spill:
             self._merge_some()
 
     def ranges(
-        self, *, expansion: int = 1, split_keys: bool = False, beside: "Spill | None" = None
+        self, *, expansion: float = 1, split_keys: bool = False, beside: "Spill | None" = None
     ) -> list[KeyRange]:
         """Ranges that cover all keys in order, each of a size that one task can hold.
 

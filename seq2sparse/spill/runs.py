@@ -1,7 +1,7 @@
 """Runs: tables sorted by `key`, stored as Arrow record batches (blocks) that can be read one by one."""
 
 import bisect
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -60,7 +60,7 @@ class KeyRange:
         blocks = [block for piece in self.pieces for block in self._blocks(piece) if len(block)]
         if not blocks:
             return pa.record_batch([pa.nulls(0, field.type) for field in self.schema], schema=self.schema)
-        return blocks[0] if len(blocks) == 1 else pa.concat_batches(blocks)
+        return _concatenate(blocks)
 
     def _blocks(self, piece: Piece) -> list[pa.RecordBatch]:
         data = pa.py_buffer(piece.location.read_range(piece.offset, piece.length))
@@ -89,8 +89,35 @@ def write_run(space: Workspace, rows: pa.RecordBatch) -> Run:
             block = rows.slice(start, stop - start).serialize()
             file.write(block)
             sizes.append(block.size)
-    first_keys, last_keys = (rows["key"].take(to_arrow(at)).to_pylist() for at in (bounds[:-1], bounds[1:] - 1))
+    first_keys, last_keys = (
+        rows["key"].take(to_arrow(at)).to_pylist() for at in (bounds[:-1], bounds[1:] - 1)
+    )
     return Run(location, rows.schema, offsets_of(np.array(sizes, np.int64)), first_keys, last_keys)
+
+
+def write_runs(space: Workspace, stream: Iterable[pa.RecordBatch], run_bytes: int) -> list[Run]:
+    """Spills any number of rows, as runs of at most `run_bytes`, or of one larger batch."""
+    runs, size = [], 0
+    waiting: list[pa.RecordBatch] = []
+
+    def flush() -> None:
+        rows = _concatenate(waiting)
+        waiting.clear()
+        runs.append(write_run(space, rows))
+
+    for batch in stream:
+        if waiting and size + batch.nbytes > run_bytes:
+            flush()
+            size = 0
+        waiting.append(batch)
+        size += batch.nbytes
+    if waiting:
+        flush()
+    return runs
+
+
+def _concatenate(blocks: list[pa.RecordBatch]) -> pa.RecordBatch:
+    return blocks[0] if len(blocks) == 1 else pa.concat_batches(blocks)
 
 
 def _block_ends(rows: pa.RecordBatch, least_block_bytes: int) -> Iterator[int]:

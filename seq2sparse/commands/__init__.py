@@ -1,0 +1,1 @@
+"""One module for each command word, each with a click command called `command`."""

@@ -1,0 +1,39 @@
+"""`transform`: vectors for new documents, from a finished run."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from seq2sparse import jobs
+from seq2sparse.terminal import flags
+from seq2sparse.terminal.parsing import MahoutCommand, given
+from seq2sparse.terminal.report import run_and_report
+
+_EPILOG = """\b
+Examples:
+  seq2sparse transform --model out -i new-texts/ -o new-out
+  seq2sparse transform --model mahout-out -ng 2 -n 2 -i new.jsonl -o new-out
+"""
+
+
+@click.command(cls=MahoutCommand, epilog=_EPILOG)
+@flags.paths("--model", metavar="FOLDER", required=True, help="The output folder of a run, ours or Mahout's.")
+@flags.inputs
+@flags.output
+@flags.overwrite
+@flags.reducers
+@flags.skip
+@flags.texts
+@flags.keys
+@flags.analysis("standard")
+@flags.weighting
+@flags.run
+def command(model: str, inputs: tuple[str, ...], output: str, quiet: bool, **keywords: Any) -> None:
+    """Vectorizes new documents with a finished run's dictionary, document frequencies and pruning.
+
+    The options under Tokens, Terms and Vectors come from the model. Mahout does not record them, so for its
+    output give those of that run: they are checked against the model's own vectors. A document with no known
+    term gets an empty vector.
+    """
+    run_and_report(partial(jobs.transform, model, inputs, output, given(keywords)), output, quiet)

@@ -1,0 +1,115 @@
+"""The three jobs, from paths and keywords to a published result. The command line and the API call these.
+
+`pipeline` is imported once a session is open, so that a bad option is refused without loading NumPy.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from seq2sparse.artifacts import TF_VECTORS
+from seq2sparse.errors import InputError, OptionError
+from seq2sparse.keywords import Keywords
+from seq2sparse.options import FLAGS, FileOptions, VectorOptions
+from seq2sparse.result import Result
+from seq2sparse.session import open_session
+from seq2sparse.summary import PairSummary, VectorSummary
+from seq2sparse.workspace import Progress
+
+# They change how a vector is stored, not its numbers, so they cannot contradict a model.
+_STORAGE_ONLY = ("sequential_access_vector", "named_vector")
+
+
+def vectorize(
+    inputs: Sequence[str], output: str, given: Mapping[str, Any], progress: Progress
+) -> VectorSummary:
+    keywords = Keywords(given)
+    options = keywords.vector_options(VectorOptions())
+    files = _vector_files(keywords, options)
+    with open_session("seq2sparse", inputs, output, keywords, progress) as session:
+        from seq2sparse import pipeline
+
+        if options.log_normalize and options.norm is None:
+            progress.note("-lnorm has no effect without -n, as in Mahout")
+        if session.corpus.tokenized and options.analyzer != VectorOptions().analyzer:
+            progress.note("the input is tokenized already, so the analyzer is only recorded, for transform")
+        finished, summary = pipeline.vectorize(session.job, session.corpus, options, files)
+        session.publish(finished, [options, files], summary)
+    return summary
+
+
+def transform(
+    model: str, inputs: Sequence[str], output: str, given: Mapping[str, Any], progress: Progress
+) -> VectorSummary:
+    keywords = Keywords(given)
+    result = Result(keywords.resolver.locate(model))
+    if result.folder.contains(keywords.resolver.locate(output)):
+        raise OptionError(
+            f"-o {output} is or lies in the model, which transform never writes to; choose another"
+        )
+    keywords.reads.append(result.folder)
+    options = _model_options(result, keywords)
+    files = replace(_vector_files(keywords, options), keep_empty=True)
+    with open_session("transform", inputs, output, keywords, progress) as session:
+        from seq2sparse import pipeline
+        from seq2sparse.mahout_model import check_flags
+        from seq2sparse.stages.model import load_model
+
+        loaded = load_model(session.job, result, options.uses_df)
+        if not result.record:
+            options = check_flags(session.job, result, loaded, options, session.corpus, "analyzer" in given)
+        finished, summary = pipeline.transform(session.job, session.corpus, loaded, options, files)
+        session.publish(finished, [options, files], summary)
+    return summary
+
+
+def cooccur(inputs: Sequence[str], output: str, given: Mapping[str, Any], progress: Progress) -> PairSummary:
+    keywords = Keywords(given)
+    options = keywords.pair_options()
+    files = keywords.file_options(compressible=options.format == "vectors")
+    with open_session("cooccur", inputs, output, keywords, progress) as session:
+        from seq2sparse import pipeline
+
+        finished, summary = pipeline.cooccur(session.job, session.corpus, options, files)
+        session.publish(finished, [options, files], summary)
+    return summary
+
+
+def _vector_files(keywords: Keywords, options: VectorOptions) -> FileOptions:
+    files = keywords.file_options()
+    if options.weight == "tf" and TF_VECTORS in files.skip:
+        raise OptionError(f"--skip {TF_VECTORS} would leave -wt tf with no vectors: leave out one of the two")
+    return files
+
+
+def _model_options(result: Result, keywords: Keywords) -> VectorOptions:
+    if not result.record:
+        unpruned = result.weight == "tf" and not result.df_files()
+        options = keywords.vector_options(
+            VectorOptions(weight=result.weight, max_df_percent=0 if unpruned else 99)
+        )
+        if options.weight != result.weight and result.vector_files(result.weight):
+            raise OptionError(
+                f"-wt {options.weight} contradicts the model, whose vectors are {result.weight}"
+            )
+    elif stored := result.record.options:
+        options = keywords.vector_options(stored)
+        _refuse_contradictions(stored, options)
+    else:
+        raise InputError(f"{result.folder} is a result of cooccur; give --model the output of the main job")
+    if options.uses_df and not result.df_files():
+        raise InputError(f"the model {result.folder} has no df-count, which its weights and pruning need")
+    return options
+
+
+def _refuse_contradictions(stored: Any, given: Any) -> None:
+    for field in fields(stored):
+        theirs, ours = getattr(stored, field.name), getattr(given, field.name)
+        if field.name == "analyzer":
+            _refuse_contradictions(theirs, ours)
+        elif theirs != ours and field.name not in _STORAGE_ONLY:
+            made = "without it" if theirs is None or theirs is False else f"with {theirs!r:.60}"
+            raise OptionError(
+                f"{FLAGS[field.name]} contradicts the model, which was made {made}: leave it out, and the "
+                "model's own is used"
+            )

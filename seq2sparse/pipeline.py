@@ -1,0 +1,141 @@
+"""The stages of each job, in order. Each function gives the finished files by name, and a summary."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import pyarrow as pa
+
+from seq2sparse import artifacts
+from seq2sparse.errors import EmptyResultError
+from seq2sparse.inputs.discover import Corpus
+from seq2sparse.options import FileOptions, PairOptions, VectorOptions
+from seq2sparse.spill.merge import Spill
+from seq2sparse.stages.contexts import read_contexts
+from seq2sparse.stages.count import Shard, count_documents, count_shards, propose_spellings
+from seq2sparse.stages.dictionary import build_dictionary
+from seq2sparse.stages.join import Files, join_files
+from seq2sparse.stages.lookup import Lookup, look_up
+from seq2sparse.stages.model import Model, answer_from_model
+from seq2sparse.stages.ngrams import propose_ngrams, propose_words
+from seq2sparse.stages.pair_files import write_pairs
+from seq2sparse.stages.pairs import count_pairs
+from seq2sparse.stages.prune import plan_pruning, pruned_terms, refuse_empty_vectors
+from seq2sparse.stages.read import sort_documents
+from seq2sparse.stages.term_files import write_term_files
+from seq2sparse.stages.vectors import VectorFiles, write_vectors
+from seq2sparse.summary import PairSummary, VectorSummary
+from seq2sparse.workspace import Job
+
+
+def vectorize(
+    job: Job, corpus: Corpus, options: VectorOptions, files: FileOptions
+) -> tuple[Files, VectorSummary]:
+    documents = sort_documents(job, corpus, files.num_reducers)
+    if options.max_ngram_size == 1:
+        shards, proposals = count_shards(job, corpus, documents.rows, options, files, propose_spellings)
+    else:
+        shards, words = count_shards(job, corpus, documents.rows, options, files, propose_words)
+        proposals = propose_ngrams(job, shards, words, options.max_ngram_size)
+    dictionary = build_dictionary(job, proposals, options, sum(shard.ngrams for shard in shards))
+    lookups = look_up(job, shards, dictionary.replies, options.max_ngram_size)
+    n = count_documents(shards, [lookup.documents for lookup in lookups])
+    pruning = plan_pruning(options, dictionary.dfs, n)
+    refuse_empty_vectors(options, dictionary.dfs, pruning)
+    entries = Spill(job, [lookup.entries for lookup in lookups if lookup.entries])
+    terms = write_term_files(job, entries, dictionary.size, n, options, files)
+    vectors = write_vectors(job, shards, lookups, options, files, dictionary.size, pruning)
+    finished = join_files(job, terms.headers | vectors.headers, terms.pieces + vectors.pieces)
+
+    pruned = pruned_terms(pruning, options, dictionary.dfs)
+    return finished | _token_files(shards), VectorSummary(
+        **_document_counts(corpus, documents.malformed, shards, lookups, vectors),
+        n=n,
+        dictionary_terms=dictionary.size,
+        dictionary_files=terms.dictionary_files,
+        kept_terms=dictionary.size - sum(pruned.values()),
+        removed_terms={**dictionary.removed, **pruned},
+    )
+
+
+def transform(
+    job: Job,
+    corpus: Corpus,
+    model: Model,
+    options: VectorOptions,
+    files: FileOptions,
+    only: pa.Array | None = None,
+) -> tuple[Files, VectorSummary]:
+    """The same stages, with the model's answers in place of a new dictionary. `only` picks keys."""
+    documents = sort_documents(job, corpus, files.num_reducers, only)
+    shards, proposals = count_shards(job, corpus, documents.rows, options, files, propose_spellings)
+    lookups = look_up(job, shards, answer_from_model(job, model, proposals), options.max_ngram_size)
+    pruning = plan_pruning(options, model.dfs, model.documents)
+    vectors = write_vectors(job, shards, lookups, options, files, model.size, pruning)
+    finished = join_files(
+        job, vectors.headers | dict.fromkeys(model.files, b""), [*vectors.pieces, model.files]
+    )
+
+    pruned = pruned_terms(pruning, options, model.dfs)
+    return finished | _token_files(shards), VectorSummary(
+        **_document_counts(corpus, documents.malformed, shards, lookups, vectors),
+        n=model.documents,
+        dictionary_terms=model.dfs.total(),
+        dictionary_files=sum(path.startswith(artifacts.DICTIONARY) for path in model.files),
+        kept_terms=model.dfs.total() - sum(pruned.values()),
+        removed_terms=pruned,
+    )
+
+
+def cooccur(job: Job, corpus: Corpus, options: PairOptions, files: FileOptions) -> tuple[Files, PairSummary]:
+    shards = read_contexts(job, corpus, options)
+    occurrences = sum(shard.occurrences for shard in shards)
+    if not occurrences:
+        raise EmptyResultError(
+            f"no line of the input has two tokens under -a {options.analyzer.name}, so there is no pair; check -i"
+        )
+    counts = count_pairs(job, shards, options, files.num_reducers)
+    if not counts.kept:
+        raise EmptyResultError(
+            f"--minCount {options.min_count} removes every pair: the highest count is {counts.highest_count:,}; "
+            f"--minCount {counts.highest_count} would work"
+        )
+    finished, pairs = write_pairs(job, counts, occurrences, options, files)
+    if not pairs:
+        raise EmptyResultError(
+            "--measure ppmi removes every pair: none is positive; --measure relative would work"
+        )
+    return finished, PairSummary(
+        files=len(corpus.files),
+        skipped_files=corpus.skipped,
+        malformed_documents=sum(shard.malformed for shard in shards),
+        tokens=sum(shard.tokens for shard in shards),
+        lines=sum(shard.lines for shard in shards),
+        words=counts.words,
+        occurrences=occurrences,
+        pairs=pairs,
+        removed_pairs={"min_count": counts.distinct - counts.kept, "measure": counts.kept - pairs},
+    )
+
+
+def _token_files(shards: Sequence[Shard]) -> Files:
+    written = [shard.tokens_file for shard in shards if shard.tokens_file and shard.records]
+    return {f"{artifacts.TOKENS}/{artifacts.part_name(n, 'm')}": file for n, file in enumerate(written)}
+
+
+def _document_counts(
+    corpus: Corpus, malformed: int, shards: Sequence[Shard], lookups: Sequence[Lookup], vectors: VectorFiles
+) -> dict[str, Any]:
+    records, tokens = sum(shard.records for shard in shards), sum(shard.tokens for shard in shards)
+    documents = count_documents(shards, [shard.documents for shard in shards])
+    return {
+        "files": len(corpus.files),
+        "skipped_files": corpus.skipped,
+        "malformed_documents": malformed,
+        "tokens": tokens,
+        "unknown_tokens": tokens - sum(lookup.known_tokens for lookup in lookups),
+        "records": records,
+        "merged_records": records - documents,
+        "dropped_documents": vectors.dropped,
+        "vectors": documents - vectors.dropped,
+        "entries": vectors.entries,
+    }

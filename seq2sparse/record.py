@@ -1,0 +1,94 @@
+"""`_run.json`: what a run was asked to do, and what it counted. docs/output.md describes it."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from seq2sparse.analysis.spec import AnalyzerSpec
+from seq2sparse.artifacts import RUN_RECORD
+from seq2sparse.errors import InputError, OptionError
+from seq2sparse.options import VectorOptions
+from seq2sparse.storage.location import Location
+from seq2sparse.version import __version__
+
+FORMAT_VERSION = 1
+_MAX_BYTES = 64 << 20
+# JSON has no infinity.
+_INFINITY = "INF"
+
+
+@dataclass(frozen=True)
+class RunRecord:
+    command: str
+    options: VectorOptions | None
+    """None for `cooccur`."""
+
+
+def encode_record(command: str, inputs: list[str], options: list[Any], counts: Any) -> bytes:
+    """`options` and `counts` are dataclasses."""
+    merged = {name: value for group in options for name, value in asdict(group).items()}
+    if merged.get("norm") == math.inf:
+        merged["norm"] = _INFINITY
+    record = {
+        "format_version": FORMAT_VERSION,
+        "written_by": f"seq2sparse {__version__}",
+        "command": command,
+        "inputs": inputs,
+        "options": merged,
+        "counts": asdict(counts),
+    }
+    return json.dumps(record, indent=2, default=int).encode() + b"\n"
+
+
+def read_record(folder: Location) -> RunRecord | None:
+    """None for Mahout's output, which has no record. Reading one never imports what it names."""
+    file = folder / RUN_RECORD
+    if not (found := file.stat()):
+        return None
+    if found.size > _MAX_BYTES:
+        raise InputError(f"{file} is damaged: it has {found.size:,} bytes; restore it, or make the run again")
+    return parse_record(file.read_bytes(), str(file))
+
+
+def parse_record(data: bytes, name: str) -> RunRecord:
+    try:
+        record = json.loads(data)
+        if _typed(record, "format_version", int) != FORMAT_VERSION:
+            raise InputError(
+                f"{name} has format version {record['format_version']}, and seq2sparse {__version__} reads "
+                f"version {FORMAT_VERSION}: upgrade seq2sparse"
+            )
+        command = _typed(record, "command", str)
+        return RunRecord(command, None if command == "cooccur" else _options(_typed(record, "options", dict)))
+    except (ValueError, OptionError, OverflowError, RecursionError) as error:
+        raise InputError(f"{name} is damaged: {error!s:.200}; restore it, or make the run again") from None
+
+
+def _options(stored: dict[str, Any]) -> VectorOptions:
+    if stored.get("norm") == _INFINITY:
+        stored = stored | {"norm": math.inf}
+    plain = {
+        field.name: _typed(stored, field.name, field.type)
+        for field in fields(VectorOptions)
+        if field.name != "analyzer"
+    }
+    return VectorOptions(analyzer=_analyzer(_typed(stored, "analyzer", dict)), **plain)
+
+
+def _analyzer(stored: dict[str, Any]) -> AnalyzerSpec:
+    name, words = _typed(stored, "name", str), _typed(stored, "stop_words", list | None)
+    if not all(isinstance(word, str) for word in words or ()):
+        raise ValueError("a stop word is not text")
+    stem, pattern = _typed(stored, "stem", str | None), _typed(stored, "token_pattern", str | None)
+    return AnalyzerSpec(name, None if words is None else tuple(words), stem, pattern)
+
+
+def _typed(parent: Any, name: str, kind: Any) -> Any:
+    if not isinstance(parent, dict) or name not in parent:
+        raise ValueError(f"{name!r} is missing")
+    value = parent[name]
+    # JSON does not tell 2 from 2.0.
+    if not isinstance(value, kind) and not (isinstance(value, int) and isinstance(0.0, kind)):
+        raise ValueError(f"{name!r} is {value!r:.40}")
+    return value

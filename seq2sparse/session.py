@@ -1,0 +1,113 @@
+"""All that surrounds a job's stages: finding its input, holding its output folder, running its workers.
+
+Nothing here imports NumPy, so the workers start, and load it, while this process is still to do so.
+"""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from seq2sparse import artifacts
+from seq2sparse.budget import MIB, Budget, plan_budget
+from seq2sparse.engines.base import Engine
+from seq2sparse.engines.local import LocalEngine
+from seq2sparse.errors import InputError, OptionError
+from seq2sparse.inputs.discover import Corpus, discover, spool
+from seq2sparse.inputs.options import InputOptions
+from seq2sparse.keywords import Keywords
+from seq2sparse.record import encode_record, read_record
+from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.output import Output
+from seq2sparse.workspace import Job, Progress, Workspace
+
+STANDARD_INPUT = "-"
+# A worker takes as long to start as this much input, which may be compressed, takes to work through.
+_INPUT_PER_WORKER = 1 * MIB
+
+
+@dataclass(frozen=True)
+class Session:
+    command: str
+    inputs: list[str]
+    job: Job
+    corpus: Corpus
+    output: Output
+
+    def publish(self, files: Mapping[str, Location], options: list[Any], summary: Any) -> None:
+        """Gives the finished files their names, marks each folder complete as Hadoop does, and swaps it in."""
+        staging = self.output.staging
+        for folder in {path.rpartition("/")[0] for path in files} - {""}:
+            (staging / folder).mkdirs()
+            (staging / folder / artifacts.SUCCESS).concatenate([])
+        for path, file in files.items():
+            file.rename(staging / path)
+        record = encode_record(self.command, self.inputs, [*options, self.corpus.options], summary)
+        (staging / artifacts.RUN_RECORD).concatenate([record])
+        (staging / artifacts.SUCCESS).concatenate([])
+        self.output.publish()
+
+
+@contextmanager
+def open_session(
+    command: str, inputs: Sequence[str], output: str, keywords: Keywords, progress: Progress
+) -> Iterator[Session]:
+    """Takes the last of the keywords, so every option has been checked before anything is touched."""
+    run, resolver, reading = keywords.run, keywords.resolver, keywords.input_options()
+    ignored = keywords.finish()
+    budget = plan_budget(run.workers, run.memory)
+    folder, temp_dir = resolver.locate(output), resolver.locate(run.temp_dir) if run.temp_dir else None
+    if not inputs:
+        raise OptionError("there is no input: give -i")
+    entries = [
+        entry for text in inputs for entry in ([None] if text == STANDARD_INPUT else resolver.expand(text))
+    ]
+    reads = keywords.reads + [entry.location for entry in entries if entry]
+    _refuse_other_command(folder, command)
+    kinds = artifacts.COOCCUR_RUN if command == "cooccur" else artifacts.VECTOR_RUN
+    with Output(folder, kinds, overwrite=run.overwrite, reads=reads, temp_dir=temp_dir) as held:
+        if ignored:
+            progress.note(f"these properties have no effect here: {', '.join(ignored)}")
+        if run.workers and budget.workers < run.workers:
+            progress.note(f"the memory has room for {budget.workers} of the {run.workers} workers")
+        corpus = _find_corpus(entries, reading, held, "lines" if command == "cooccur" else "files")
+        with _engine(budget, corpus) as engine:
+            job = Job(Workspace(held.scratch, held.pending, budget), engine, progress)
+            names = [str(entry.location) if entry else STANDARD_INPUT for entry in entries]
+            yield Session(command, names, job, corpus, held)
+
+
+def _refuse_other_command(folder: Location, command: str) -> None:
+    """The jobs share some file names, so one would otherwise take the other's result for its own."""
+    found = folder.stat()
+    try:
+        record = read_record(folder) if found and found.is_dir else None
+    except InputError:
+        return  # A damaged record is about to be replaced.
+    if record and record.command != command:
+        raise OptionError(
+            f"{folder} holds a result of {record.command}, which {command} would destroy; choose another -o, "
+            "or remove it yourself"
+        )
+
+
+def _find_corpus(
+    entries: Sequence[Entry | None],
+    options: InputOptions,
+    output: Output,
+    plain_text: Literal["files", "lines"],
+) -> Corpus:
+    def stored(entry: Entry | None) -> Entry:
+        if entry is None:
+            return spool(sys.stdin.buffer, output.scratch, "stdin")
+        if entry.is_stream:
+            with entry.location.open() as stream:
+                return spool(stream, output.scratch, str(entry.location))
+        return entry
+
+    return discover(list(map(stored, entries)), options, output=output.folder, plain_text=plain_text)
+
+
+def _engine(budget: Budget, corpus: Corpus) -> AbstractContextManager[Engine]:
+    return LocalEngine(min(budget.workers, 1 + corpus.size // _INPUT_PER_WORKER))

@@ -1,0 +1,147 @@
+"""Count: turns each range of documents into a shard, on which all later stages work.
+
+Reads the sorted documents. Writes a part of `tokenized-documents`; a bundle with the keys, the local terms
+and their frequencies; and a run that proposes the terms to the dictionary. Holds one range.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seq2sparse.arrays import Ints, Mask, to_arrow, to_numpy
+from seq2sparse.artifacts import TOKENS
+from seq2sparse.errors import InputError
+from seq2sparse.inputs.discover import Corpus
+from seq2sparse.options import FileOptions, VectorOptions
+from seq2sparse.spill.bundles import Bundle, write_bundle
+from seq2sparse.spill.merge import Spill
+from seq2sparse.spill.order import key_starts
+from seq2sparse.spill.runs import KeyRange, Run, write_run
+from seq2sparse.stages.df import shard_dfs
+from seq2sparse.stages.read import split_sort_keys
+from seq2sparse.stages.replies import questions
+from seq2sparse.stages.terms import Occurrences, find_terms
+from seq2sparse.stages.tf import count_terms
+from seq2sparse.stages.tokenize import tokenize, write_tokens
+from seq2sparse.storage.location import Location
+from seq2sparse.workspace import Job, Workspace
+
+# From a shard's number, its terms, their counts and their DFs, to the rows that it spills.
+Proposal: TypeAlias = Callable[[int, Occurrences, Ints, Ints], pa.RecordBatch]
+
+
+@dataclass(frozen=True)
+class Shard:
+    number: int
+    fragment_of: int | None
+    """Where one key's records fill several shards: the number of the first."""
+    bundle: Bundle
+    tokens_file: Location | None
+    records: int
+    documents: int
+    tokens: int
+    ngrams: int
+
+
+class _RepeatedKeyError(Exception):
+    """Carries the key and the numbers of two files to the driver, which knows their names."""
+
+
+def count_shards(
+    job: Job, corpus: Corpus, documents: Spill, options: VectorOptions, files: FileOptions, propose: Proposal
+) -> tuple[list[Shard], list[Run]]:
+    ranges = documents.ranges(expansion=options.max_ngram_size, split_keys=True)
+    task = partial(_count_shard, job.space, options, files, propose)
+    try:
+        results = job.map("tokenizing", task, list(enumerate(ranges)))
+    except _RepeatedKeyError as repeat:
+        key, *sources = repeat.args
+        where = " and ".join(dict.fromkeys(str(corpus.files[source]) for source in sources if source >= 0))
+        raise InputError(
+            f"the key {key!r} is repeated in {where}: give --repeatedKeys merge to add such records up, "
+            "or --repeatedKeys number to make each record a document"
+        ) from None
+    documents.remove()
+    return [shard for shard, _ in results], [run for _, run in results]
+
+
+def propose_spellings(number: int, found: Occurrences, counts: Ints, dfs: Ints) -> pa.RecordBatch:
+    """Proposes the terms by their text."""
+    spellings = found.terms.spell(np.arange(len(found.terms))).view(pa.binary())
+    return questions(number, spellings, count=counts, df=dfs)
+
+
+def by_document(shards: Sequence[Shard]) -> list[list[Shard]]:
+    """The shards in groups that hold whole documents: one shard each, or all the fragments of one key."""
+    groups: dict[int, list[Shard]] = {}
+    for shard in shards:
+        groups.setdefault(shard.number if shard.fragment_of is None else shard.fragment_of, []).append(shard)
+    return list(groups.values())
+
+
+def count_documents(shards: Sequence[Shard], counts: Sequence[int]) -> int:
+    """Adds up a number of documents for each shard, taking a key's fragments as one document."""
+    return sum(max(counts[shard.number] for shard in group) for group in by_document(shards))
+
+
+def _count_shard(
+    space: Workspace,
+    options: VectorOptions,
+    files: FileOptions,
+    propose: Proposal,
+    item: tuple[int, KeyRange],
+) -> tuple[Shard, Run]:
+    number, key_range = item
+    fragment_of = None if key_range.fragment is None else number - key_range.fragment
+    rows = key_range.read()
+    parts, keys = split_sort_keys(rows["key"], files.num_reducers)
+    starts = key_starts(keys)
+    _refuse_repeats(keys, starts, to_numpy(rows["source"]), fragment_of is not None)
+    tokens = tokenize(options.analyzer, rows["text"], keys)
+    keys = pa.concat_arrays([keys])  # A copy, since the keys may share a buffer with the texts.
+    del rows
+    if options.max_ngram_size > 1:
+        _refuse_spaces(tokens.vocabulary)
+    tokens_file = None if TOKENS in files.skip else write_tokens(space, keys, tokens, files.compression)
+
+    found = find_terms(tokens, options.max_ngram_size)
+    firsts = np.flatnonzero(starts)
+    bounds = np.append(firsts, len(keys))
+    by_size = [(terms, offsets[bounds]) for terms, offsets in found.by_size]
+    frequencies = count_terms(by_size, len(found.terms), space.budget.batch_entries)
+    counts = np.bincount(frequencies.terms, frequencies.counts, len(found.terms)).astype(np.uint32)
+    dfs = shard_dfs(frequencies, len(found.terms), fragment_of)
+
+    bundle = write_bundle(
+        space,
+        keys=keys.take(to_arrow(firsts)),
+        parts=parts[firsts],
+        totals=counts,
+        dfs=dfs,
+        heads=found.heads.astype(np.uint32),
+        **vars(frequencies),
+        **found.terms.arrays(),
+    )
+    ngrams = int(found.tails.sum())
+    shard = Shard(number, fragment_of, bundle, tokens_file, len(keys), len(firsts), len(tokens.ids), ngrams)
+    return shard, write_run(space, propose(number, found, counts, dfs))
+
+
+def _refuse_repeats(keys: pa.StringArray, starts: Mask, sources: Ints, is_fragment: bool) -> None:
+    """Only records whose source is -1 may share a key. A fragment's key is repeated by definition."""
+    before = np.concatenate([sources[:1], sources[:-1]])
+    for row in np.flatnonzero((~starts | is_fragment) & (np.maximum(sources, before) >= 0))[:1]:
+        raise _RepeatedKeyError(keys[row].as_py(), int(before[row]), int(sources[row]))
+
+
+def _refuse_spaces(words: pa.StringArray) -> None:
+    if len(spaced := words.filter(pc.match_substring(words, " "))):
+        raise InputError(
+            f"the token {spaced[0].as_py()!r:.80} holds a space, so it could not be told from an n-gram: "
+            "use -ng 1, or tokens without spaces"
+        )

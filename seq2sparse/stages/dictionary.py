@@ -1,0 +1,192 @@
+"""Dictionary: decides which terms are kept (`-s`, `-ml`, `--maxTerms`), and numbers them.
+
+Reads the shards' proposals, merged by term. Replies to each shard with the ids and DFs of its own terms.
+Holds one range of terms, so no process ever has the whole dictionary.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse.arrays import Floats, Ints, Mask, offsets_of, to_arrow, to_numpy
+from seq2sparse.errors import EmptyResultError, InputError
+from seq2sparse.limits import MAX_TERMS
+from seq2sparse.options import VectorOptions
+from seq2sparse.spill.merge import Spill
+from seq2sparse.spill.order import group_sums, key_starts
+from seq2sparse.spill.runs import KeyRange, Run
+from seq2sparse.stages import ngrams
+from seq2sparse.stages.df import Histogram, histogram_of, merge_dfs
+from seq2sparse.stages.replies import Replies, write_replies
+from seq2sparse.workspace import Job, Workspace
+
+
+@dataclass(frozen=True)
+class Dictionary:
+    replies: Replies
+    """Columns: df; score, which `wordcount` shows; and owner, the one shard that is to spell the term."""
+    size: int
+    dfs: Histogram
+    removed: Counter[str]
+    """How many terms each option removed."""
+
+
+@dataclass(frozen=True)
+class _Range:
+    number: int
+    rows: KeyRange
+    heads: list[KeyRange]
+    least_count: int = 0
+    ties: int = 0
+    """Under --maxTerms: how many terms with exactly `least_count` this range may keep."""
+
+
+@dataclass(frozen=True)
+class _Terms:
+    """One range's distinct terms."""
+
+    rows: pa.RecordBatch
+    starts: Mask
+    counts: Ints
+    dfs: Ints
+    scores: Floats
+    is_ngram: Mask
+    kept: Mask
+    removed: Counter[str]
+
+
+@dataclass(frozen=True)
+class _Numbered:
+    replies: Run
+    words: int
+    ngrams: int
+    dfs: Histogram
+    removed: Counter[str]
+    highest_count: int
+
+
+def build_dictionary(
+    job: Job, proposals: Sequence[Run], options: VectorOptions, ngram_total: int
+) -> Dictionary:
+    candidates = Spill(job, proposals)
+    ranges = [
+        _Range(number, rows, ngrams.heads_before(candidates, rows, options.max_ngram_size))
+        for number, rows in enumerate(candidates.ranges(expansion=0.5))
+    ]
+    if options.max_terms is not None:
+        counts = job.map("ranking terms", partial(_count_histogram, options, ngram_total), ranges)
+        ranges = _limit_terms(ranges, counts, options.max_terms)
+    results = job.map("numbering terms", partial(_number_terms, job.space, options, ngram_total), ranges)
+    candidates.remove()
+
+    # All the words come before all the n-grams. Slot 2r is the words of range r, and 2r + 1 its n-grams.
+    firsts = offsets_of(
+        np.array([result.words for result in results] + [result.ngrams for result in results])
+    )
+    _check_size(int(firsts[-1]), max(result.highest_count for result in results), options)
+    replies = Replies(job, [result.replies for result in results], firsts[:-1].reshape(2, -1).T.ravel())
+    dfs: Histogram = Counter()
+    removed: Counter[str] = Counter()
+    for result in results:
+        dfs.update(result.dfs)
+        removed.update(result.removed)
+    return Dictionary(replies, int(firsts[-1]), dfs, removed)
+
+
+def _check_size(size: int, highest_count: int, options: VectorOptions) -> None:
+    if not highest_count:
+        raise EmptyResultError(
+            f"the {options.analyzer.name} analyzer finds no token in the input: check the text, or try "
+            "-a whitespace or --stopWords none"
+        )
+    if not size:
+        raise EmptyResultError(
+            f"-s {options.min_support} removes every term: the highest count is {highest_count:,}; "
+            f"-s {highest_count} would work"
+        )
+    if size > MAX_TERMS:
+        raise InputError(
+            f"{size:,} terms are more than a vector can hold: give --maxTerms {MAX_TERMS} or less"
+        )
+
+
+def _merge(options: VectorOptions, ngram_total: int, terms: _Range) -> _Terms:
+    rows = terms.rows.read()
+    if terms.heads:
+        rows = pa.concat_batches([*(head.read() for head in terms.heads), rows])
+    starts = key_starts(rows["key"])
+    firsts = np.flatnonzero(starts)
+    counts, dfs = group_sums(to_numpy(rows["count"]), firsts), merge_dfs(to_numpy(rows["df"]), starts)
+    is_head, scores, is_ngram = dfs == 0, counts.astype(np.float64), np.zeros(len(counts), np.bool_)
+    kept = ~is_head & (counts >= options.min_support)
+    removed = Counter(min_support=int(np.count_nonzero(~is_head & ~kept)))
+    if options.max_ngram_size > 1:
+        sizes = ngrams.sizes_of(rows["key"].take(to_arrow(firsts)), options.max_ngram_size)
+        is_ngram = sizes > 1
+        scored = np.flatnonzero(kept & is_ngram)
+        heads, tails = (
+            ngrams.head_totals(sizes, is_head, counts, scored),
+            to_numpy(rows["tail"])[firsts[scored]],
+        )
+        scores[scored] = ngrams.log_likelihood_ratio(counts[scored], heads, tails, ngram_total)
+        # Mahout keeps the threshold as a float.
+        with np.errstate(over="ignore"):
+            weak = scored[scores[scored] < float(np.float32(options.min_llr))]
+        kept[weak], removed["min_llr"] = False, len(weak)
+    return _Terms(rows, starts, counts, dfs, scores, is_ngram, kept, removed)
+
+
+def _count_histogram(options: VectorOptions, ngram_total: int, terms: _Range) -> Histogram:
+    merged = _merge(options, ngram_total, terms)
+    return histogram_of(merged.counts[merged.kept])
+
+
+def _limit_terms(ranges: list[_Range], counts: list[Histogram], room: int) -> list[_Range]:
+    """Finds the count at which the dictionary is full, and gives the room left to the earliest ranges."""
+    overall: Histogram = Counter()
+    for histogram in counts:
+        overall.update(histogram)
+    for least_count in sorted(overall, reverse=True):
+        if overall[least_count] >= room:
+            break
+        room -= overall[least_count]
+    else:
+        return ranges
+    limited = []
+    for terms, histogram in zip(ranges, counts, strict=True):
+        limited.append(replace(terms, least_count=least_count, ties=min(room, histogram[least_count])))
+        room -= limited[-1].ties
+    return limited
+
+
+def _number_terms(space: Workspace, options: VectorOptions, ngram_total: int, terms: _Range) -> _Numbered:
+    merged = _merge(options, ngram_total, terms)
+    kept = merged.kept & (merged.counts > terms.least_count)
+    kept[np.flatnonzero(merged.kept & (merged.counts == terms.least_count))[: terms.ties]] = True
+    if options.max_terms is not None:
+        merged.removed["max_terms"] = int(np.count_nonzero(merged.kept & ~kept))
+
+    words, others = np.flatnonzero(kept & ~merged.is_ngram), np.flatnonzero(kept & merged.is_ngram)
+    ranks = np.zeros(len(kept), np.uint32)
+    ranks[words], ranks[others] = np.arange(len(words)), np.arange(len(others))
+    term_of_row = np.cumsum(merged.starts) - 1
+    rows = np.flatnonzero(kept.take(term_of_row))
+    replies = write_replies(
+        space,
+        merged.rows,
+        rows,
+        term_of_row.take(rows),
+        slot=merged.is_ngram + np.uint32(2 * terms.number),
+        rank=ranks,
+        df=merged.dfs,
+        score=merged.scores,
+        owner=to_numpy(merged.rows["shard"])[merged.starts],
+    )
+    highest_count = int(merged.counts[merged.dfs > 0].max(initial=0))
+    return _Numbered(
+        replies, len(words), len(others), histogram_of(merged.dfs[kept]), merged.removed, highest_count
+    )

@@ -1,0 +1,126 @@
+"""Pair files: measures the pairs and writes them in the chosen format.
+
+Reads the pairs, merged by left word, and those words. Writes pieces of the part files. Holds one range, which
+only under `--format vectors` must be whole rows.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse import artifacts
+from seq2sparse.arrays import Ints, batches, binary_parts, run_starts, to_arrow, to_numpy
+from seq2sparse.formats import classes, pair_tables
+from seq2sparse.formats.sequencefile_writer import Layout
+from seq2sparse.formats.vectors import VectorEncoder
+from seq2sparse.formats.writables import encode_ints, encode_texts
+from seq2sparse.options import FileOptions, PairOptions
+from seq2sparse.spill.runs import KeyRange, table
+from seq2sparse.stages.join import Files, Pieces, PieceWriter, gather, join_files
+from seq2sparse.stages.measures import pmi, relative_frequency
+from seq2sparse.stages.pairs import PairCounts
+from seq2sparse.stages.term_files import DICTIONARY
+from seq2sparse.storage.location import Location, Piece
+from seq2sparse.workspace import Job, Workspace
+
+_SUFFIXES = {"tsv": ".tsv", "parquet": ".parquet"}
+_DICTIONARY_FILE = f"{artifacts.DICTIONARY}0"
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    options: PairOptions
+    layout: Layout
+    words: int
+    occurrences: int
+
+
+def write_pairs(
+    job: Job, counts: PairCounts, occurrences: int, options: PairOptions, files: FileOptions
+) -> tuple[Files, int]:
+    """The finished files by name, and the number of pairs in them."""
+    recipe = _Recipe(
+        options, Layout(classes.TEXT, classes.VECTOR, files.compression), counts.words, occurrences
+    )
+    ranges = counts.pairs.ranges(split_keys=options.format != "vectors", beside=counts.words_by_part)
+    items = [(rows, counts.words_by_part.select(rows.low, rows.high)) for rows in ranges]
+    results = job.map("writing pairs", partial(_write_range, job.space, recipe), items)
+    counts.pairs.remove()
+    written, names = [pieces for pieces, _ in results], map(artifacts.part_name, range(files.num_reducers))
+    if options.format == "parquet":
+        parts = gather(names, written)
+        locations = job.map("joining files", partial(_join_parquet, job.space), list(parts.values()))
+        finished = dict(zip(parts, locations, strict=True))
+    elif options.format == "vectors":
+        written += job.map("writing terms", partial(_write_words, job.space), counts.words_by_rank.ranges())
+        headers = dict.fromkeys(names, recipe.layout.header()) | {_DICTIONARY_FILE: DICTIONARY.header()}
+        finished = join_files(job, headers, written)
+    else:
+        header = pair_tables.TSV_HEADER if options.format == "tsv" else b""
+        finished = join_files(job, dict.fromkeys(names, header), written)
+    suffix = _SUFFIXES.get(options.format, "")
+    return {name + suffix: file for name, file in finished.items()}, sum(pairs for _, pairs in results)
+
+
+def _write_range(space: Workspace, recipe: _Recipe, item: tuple[KeyRange, KeyRange]) -> tuple[Pieces, int]:
+    rows, words = item[0].read(), item[1].read()
+    keys, word_keys = to_numpy(rows["key"]), to_numpy(words["key"])
+    left = np.repeat(np.arange(len(words)), np.diff(keys.searchsorted(word_keys), append=len(keys)))
+    counts, totals = to_numpy(rows["count"]), to_numpy(words["total"]).take(left)
+    if recipe.options.measure == "ppmi":
+        values = pmi(counts, totals, to_numpy(rows["right_total"]), recipe.occurrences)
+    else:
+        values = relative_frequency(counts, totals) if recipe.options.measure == "relative" else counts
+    pairs = table(
+        left=left, right=rows["right"], right_id=rows["right_id"], count=counts, total=totals, value=values
+    )
+    if (values <= 0).any():
+        pairs, keys = pairs.take(to_arrow(np.flatnonzero(values > 0))), keys[values > 0]
+    parts = keys >> np.uint64(32)
+    firsts = np.flatnonzero(run_starts(parts)).tolist()
+    with PieceWriter(space) as out:
+        for start, stop in zip(firsts, [*firsts[1:], len(pairs)], strict=False):
+            encoded = _encode(recipe, words["word"], pairs[start:stop], space.budget.batch_entries)
+            out.write(artifacts.part_name(int(parts[start])), encoded)
+    return out.pieces, len(pairs)
+
+
+def _encode(
+    recipe: _Recipe, words: pa.StringArray, pairs: pa.RecordBatch, batch_entries: int
+) -> Iterable[Any]:
+    left: Ints = to_numpy(pairs["left"])
+    if recipe.options.format == "vectors":
+        firsts = np.flatnonzero(run_starts(left))
+        layout = VectorEncoder(recipe.words, sequential=True).prepare(
+            np.append(firsts, len(left)), to_numpy(pairs["right_id"]), None
+        )
+        keys = encode_texts(words.take(to_arrow(left[firsts])))
+        yield from recipe.layout.encode(keys, layout.fill(to_numpy(pairs["value"])))
+        return
+    encode = pair_tables.ENCODERS[recipe.options.format]
+    # By bytes, since a long left word is repeated for each of its pairs.
+    sizes = np.append(0, np.cumsum(np.diff(binary_parts(words)[0]).take(left) + 16))
+    for start, stop in batches(sizes, 24 * batch_entries):
+        batch = pairs[start:stop]
+        yield encode(
+            words.take(batch["left"]), batch["right"], batch["count"], batch["total"], batch["value"]
+        )
+
+
+def _write_words(space: Workspace, key_range: KeyRange) -> Pieces:
+    words = key_range.read()
+    ids = encode_ints(to_numpy(words["key"]) >> np.uint64(32))
+    with PieceWriter(space) as out:
+        out.write(_DICTIONARY_FILE, DICTIONARY.encode(encode_texts(words["word"]), ids))
+    return out.pieces
+
+
+def _join_parquet(space: Workspace, pieces: Sequence[Piece]) -> Location:
+    location = space.pending_file()
+    with location.create(durable=True) as file:
+        pair_tables.write_parquet(file, (piece.location.read_range(*piece[1:]) for piece in pieces))
+    return location

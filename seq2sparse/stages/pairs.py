@@ -1,0 +1,134 @@
+"""Pairs: counts neighbouring words, as pairs of ranks.
+
+Two merges give each pair its two words without anyone holding the vocabulary. The first, by right word,
+adds up the counts and attaches that word. Its rows are spilled by left word, and `pair_files` attaches that
+one. In both, a task reads only the words of its own range, and a frequent word's row may span many tasks.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from seq2sparse.arrays import Ints, run_starts, to_arrow, to_numpy
+from seq2sparse.options import PairOptions
+from seq2sparse.spill.merge import Spill
+from seq2sparse.spill.order import group_sums, integer_order
+from seq2sparse.spill.runs import KeyRange, Run, table, write_run
+from seq2sparse.stages.contexts import Contexts, lines_of
+from seq2sparse.stages.parts import part_of
+from seq2sparse.stages.ranks import rank_words, read_ranks
+from seq2sparse.stages.replies import Reply
+from seq2sparse.workspace import Job, Workspace
+
+_HALF = np.uint64(32)
+# The bytes of text whose counting takes as much memory as one occurrence of a pair.
+_TEXT_PER_OCCURRENCE = 4
+
+
+@dataclass(frozen=True)
+class PairCounts:
+    pairs: Spill
+    """Columns: key (part << 32 | the left word's rank), right, right_id, right_total, count."""
+    words_by_part: Spill
+    """Columns: key (as above), word, total."""
+    words_by_rank: Spill
+    """The same, with the key rank << 32."""
+    words: int
+    distinct: int
+    kept: int
+    highest_count: int
+
+
+def count_pairs(job: Job, shards: Sequence[Contexts], options: PairOptions, parts: int) -> PairCounts:
+    ranks, word_count = rank_words(job, [shard.words for shard in shards])
+    items = [(shard, ranks.to(shard.number)) for shard in shards]
+    counted = job.map("counting pairs", partial(_count_shard, job.space, options.window, parts), items)
+    ranks.remove()
+    for shard in shards:
+        shard.bundle.location.remove()
+    by_right = Spill(job, [run for runs, _, _ in counted for run in runs])
+    by_rank, by_part = Spill(job, [run for _, run, _ in counted]), Spill(job, [run for _, _, run in counted])
+    ranges = [
+        (rows, by_rank.select(rows.low and rows.low >> 32 << 32, rows.high))
+        for rows in by_right.ranges(expansion=0.7, beside=by_rank)
+    ]
+    merged = job.map("merging pairs", partial(_merge, job.space, options.min_count), ranges)
+    by_right.remove()
+    runs, distinct, kept, highest = zip(*merged, strict=True)
+    return PairCounts(Spill(job, runs), by_part, by_rank, word_count, sum(distinct), sum(kept), max(highest))
+
+
+def _count_shard(
+    space: Workspace, window: int, part_count: int, item: tuple[Contexts, Reply]
+) -> tuple[list[Run], Run, Run]:
+    """Runs of pairs, and the words that this shard owns, by rank and by part."""
+    shard, reply = item
+    words, paired = shard.bundle.strings("words"), shard.bundle.numbers("paired")
+    ranks, totals, owners = read_ranks(reply)
+    global_ranks, parts = np.zeros(len(words), np.uint64), part_of(words, part_count)
+    global_ranks[paired] = ranks
+    runs = []
+    most = max(1, space.budget.task_bytes // _TEXT_PER_OCCURRENCE)
+    for right, left, counts in _local_pairs(shard, len(words), window, most):
+        key = global_ranks.take(right) << _HALF | global_ranks.take(left)
+        runs.append(write_run(space, table(key=key, count=counts, part=parts.take(left))))
+    owned = paired[owners == shard.number]
+    columns = {"word": words.take(to_arrow(owned)), "total": totals[owners == shard.number]}
+    by_rank = table(key=global_ranks[owned] << _HALF, **columns)
+    by_part = table(key=parts[owned].astype(np.uint64) << _HALF | global_ranks[owned], **columns)
+    return runs, write_run(space, by_rank), write_run(space, by_part)
+
+
+def _local_pairs(
+    shard: Contexts, word_count: int, window: int, most: int
+) -> Iterator[tuple[Ints, Ints, Ints]]:
+    """Sorted, distinct (word, word, count) columns, each from at most about `most` occurrences."""
+    ids, offsets = shard.bundle.numbers("ids").view(np.uint32), shard.bundle.numbers("offsets")
+    window = min(window, int(np.diff(offsets).max(initial=0)) - 1)
+    bits = np.uint32(word_count.bit_length())
+    pieces = -(-shard.occurrences // most)
+    step = max(1, min(-(-len(ids) // max(pieces, 1)), 2 * most // max(2 * window, 1)))
+    for start in range(0, len(ids) if window > 0 else 0, step):
+        reach = min(start + step + window, len(ids))
+        lines, words = lines_of(offsets, start, reach), ids[start:reach].astype(np.uint64)
+        found = [np.zeros(0, np.uint64)]
+        for distance in range(1, min(window + 1, len(words))):
+            count = min(step, len(words) - distance)
+            one, other = words[:count], words[distance : distance + count]
+            same_line = lines[:count] == lines[distance : distance + count]
+            found += [(one << bits | other)[same_line], (other << bits | one)[same_line]]
+        pairs = np.concatenate(found)
+        del found
+        pairs.sort()
+        firsts = np.flatnonzero(run_starts(pairs))
+        counts = np.diff(firsts, append=len(pairs)).astype(np.uint32)
+        distinct = pairs.take(firsts).view(np.int64)
+        del pairs, firsts
+        yield distinct >> bits, distinct & (1 << int(bits)) - 1, counts
+
+
+def _merge(space: Workspace, min_count: int, item: tuple[KeyRange, KeyRange]) -> tuple[Run, int, int, int]:
+    """The run by left word; the numbers of distinct and of kept pairs; and the highest count."""
+    rows, words = item[0].read(), item[1].read()
+    keys = to_numpy(rows["key"])
+    firsts = np.flatnonzero(run_starts(keys))
+    counts = group_sums(to_numpy(rows["count"]), firsts)
+    frequent = np.flatnonzero(counts >= min_count)
+    keys = keys.take(firsts.take(frequent))
+    left_keys = to_numpy(rows["part"]).take(firsts.take(frequent)).astype(np.uint64) << _HALF | keys.astype(
+        np.uint32
+    )
+    del rows
+    # The sort is stable, so each left word's pairs stay in the order of their right words.
+    order = integer_order(left_keys)
+    right = to_numpy(words["key"]).searchsorted(keys >> _HALF << _HALF).take(order)
+    by_left = table(
+        key=left_keys.take(order),
+        right=words["word"].take(to_arrow(right)),
+        right_id=(to_numpy(words["key"]) >> _HALF).astype(np.int32).take(right),
+        right_total=to_numpy(words["total"]).take(right),
+        count=counts.take(frequent.take(order)),
+    )
+    return write_run(space, by_left), len(firsts), len(frequent), int(counts.max(initial=0))

@@ -1,0 +1,47 @@
+"""Ranks: gives every word of the corpus an integer, in byte order, so that words can be paired as numbers.
+
+Reads the shards' words, each with a weight. Replies with the word's rank and its total weight. Holds one
+range of words.
+"""
+
+from collections.abc import Sequence
+from functools import partial
+
+import numpy as np
+
+from seq2sparse.arrays import Ints, offsets_of, to_numpy
+from seq2sparse.errors import InputError
+from seq2sparse.limits import MAX_TERMS
+from seq2sparse.spill.merge import Spill
+from seq2sparse.spill.order import group_sums, key_starts
+from seq2sparse.spill.runs import KeyRange, Run
+from seq2sparse.stages.replies import Replies, Reply, write_replies
+from seq2sparse.workspace import Job, Workspace
+
+
+def rank_words(job: Job, runs: Sequence[Run]) -> tuple[Replies, int]:
+    """Answers questions that have a `weight` column. Also gives the number of distinct words."""
+    words = Spill(job, runs)
+    results = job.map("ranking words", partial(_rank, job.space), list(enumerate(words.ranges())))
+    words.remove()
+    firsts = offsets_of(np.array([count for _, count in results]))
+    if firsts[-1] > MAX_TERMS:
+        raise InputError(f"the input has too many distinct words to pair: the limit is {MAX_TERMS // 2:,}")
+    return Replies(job, [run for run, _ in results], firsts), int(firsts[-1])
+
+
+def read_ranks(reply: Reply) -> tuple[Ints, Ints, Ints]:
+    """Each word's rank, its total weight and the first shard that has it, in the order of the questions."""
+    columns = reply.read()
+    order = np.empty(len(columns["row"]), np.intp)
+    order[columns["row"]] = np.arange(len(order))
+    return columns["id"][order].astype(np.uint32), columns["total"][order], columns["owner"][order]
+
+
+def _rank(space: Workspace, item: tuple[int, KeyRange]) -> tuple[Run, int]:
+    number, rows = item[0], item[1].read()
+    starts = key_starts(rows["key"])
+    totals = group_sums(to_numpy(rows["weight"]), np.flatnonzero(starts))
+    slots, ranks = np.full(len(totals), number, np.uint32), np.arange(len(totals), dtype=np.uint32)
+    columns = {"slot": slots, "rank": ranks, "total": totals, "owner": to_numpy(rows["shard"])[starts]}
+    return write_replies(space, rows, np.arange(len(rows)), np.cumsum(starts) - 1, **columns), len(totals)

@@ -1,0 +1,96 @@
+"""Read: puts the documents in the order of the output.
+
+Reads the input's splits, and spills the records by (part, key). From here on a task holds a range of
+keys, so the records of one key meet, and a part file is the tasks' output end to end. Holds one run.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from seq2sparse.arrays import binary_array, binary_parts, join_strings
+from seq2sparse.errors import EmptyResultError
+from seq2sparse.inputs.discover import Corpus
+from seq2sparse.inputs.splits import (
+    RowNumbersNeeded,
+    Split,
+    needs_row_numbers,
+    number_splits,
+    plan_splits,
+    read_documents,
+)
+from seq2sparse.spill.merge import Spill
+from seq2sparse.spill.runs import Run, table, write_runs
+from seq2sparse.stages.parts import part_of
+from seq2sparse.workspace import Job, Workspace
+
+# Sorting text takes less memory than counting it, and fewer runs merge faster.
+_EXPANSION = 0.5
+_PART = np.dtype(">u4")
+
+
+@dataclass(frozen=True)
+class SortedDocuments:
+    rows: Spill
+    """Columns: key (see `split_sort_keys`), text, and source (see `Documents.sources`)."""
+    malformed: int
+
+
+def sort_documents(job: Job, corpus: Corpus, parts: int, only: pa.Array | None = None) -> SortedDocuments:
+    """Spills the corpus, or those of its records whose keys are in `only`."""
+    splits = plan_splits(corpus, job.space.budget.share(corpus.size, _EXPANSION))
+    read = partial(_spill_split, job.space, parts, only)
+    results = [None] * len(splits) if needs_row_numbers(corpus) else job.map("reading", read, splits)
+    if again := [number for number, result in enumerate(results) if result is None]:
+        splits = number_splits(splits, partial(job.map, "numbering rows"))
+        for number, result in zip(again, job.map("reading", read, [splits[n] for n in again]), strict=True):
+            results[number] = result
+    runs = [run for result in results if result for run in result[0]]
+    if not runs:
+        raise EmptyResultError(f"the input holds no documents: its first file is {corpus.files[0]}; check -i")
+    return SortedDocuments(Spill(job, runs), sum(result[1] for result in results if result))
+
+
+def split_sort_keys(sort_keys: pa.BinaryArray, parts: int) -> tuple[NDArray[np.uint32], pa.StringArray]:
+    """The parts and the documents' keys. With several parts, a sort key is the part and then the key."""
+    if parts == 1:
+        return np.zeros(len(sort_keys), np.uint32), sort_keys.view(pa.string())
+    _, prefixes = binary_parts(pc.binary_slice(sort_keys, 0, _PART.itemsize))
+    keys = pc.binary_replace_slice(sort_keys, 0, _PART.itemsize, b"")
+    return prefixes.view(_PART).astype(np.uint32), keys.view(pa.string())
+
+
+def _sort_keys(keys: pa.StringArray, parts: int) -> pa.BinaryArray:
+    keys = keys.view(pa.binary())
+    if parts == 1:
+        return keys
+    prefixes = part_of(keys, parts).astype(_PART).view(np.uint8)
+    return join_strings([binary_array(np.arange(len(keys) + 1) * _PART.itemsize, prefixes), keys], "")
+
+
+def _spill_split(
+    space: Workspace, parts: int, only: pa.Array | None, split: Split
+) -> tuple[list[Run], int] | None:
+    """The split's runs and its number of malformed documents, or None if its rows need numbers first."""
+    malformed = 0
+
+    def row_batches() -> Iterator[pa.RecordBatch]:
+        nonlocal malformed
+        for documents in read_documents(split, min(space.budget.task_bytes, 4 << 20)):
+            malformed += documents.malformed
+            rows = table(
+                key=_sort_keys(documents.keys, parts), text=documents.texts, source=documents.sources
+            )
+            yield rows if only is None else rows.filter(pc.is_in(documents.keys, only))
+
+    try:
+        # A little over a split's size, so that its last few records do not make a run of their own.
+        runs = write_runs(space, row_batches(), int(1.25 * space.budget.task_bytes / _EXPANSION))
+    except RowNumbersNeeded:
+        return None
+    return runs, malformed

@@ -1,0 +1,62 @@
+"""How a shard learns about its own terms without anyone holding the whole vocabulary.
+
+Each shard spills a question for each term. Tasks merge the questions by term and spill the replies by
+shard. A merging task can number its terms only from 0, so a reply holds a slot and a rank, and the driver
+says afterwards where each slot begins.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse.arrays import Ints, to_arrow, to_numpy
+from seq2sparse.spill.bundles import Bundle, write_bundle
+from seq2sparse.spill.merge import Spill
+from seq2sparse.spill.order import integer_order
+from seq2sparse.spill.runs import KeyRange, Run, table, write_run
+from seq2sparse.workspace import Job, Workspace
+
+
+def questions(shard: int, keys: pa.Array, **columns: Any) -> pa.RecordBatch:
+    rows = np.arange(len(keys), dtype=np.uint32)
+    return table(key=keys, shard=np.full(len(keys), shard, np.uint32), row=rows, **columns)
+
+
+def write_replies(space: Workspace, asked: pa.RecordBatch, rows: Ints, terms: Ints, **columns: Any) -> Run:
+    """Replies to the given rows of `asked`. Row `rows[i]` gets the values at `terms[i]` of each column."""
+    shards = to_numpy(asked["shard"]).take(rows)
+    order = integer_order(shards)
+    terms = terms.take(order)
+    values = {name: column.take(terms) for name, column in columns.items()}
+    local_rows = asked["row"].take(to_arrow(rows.take(order)))
+    return write_run(space, table(key=shards.take(order), row=local_rows, **values))
+
+
+@dataclass(frozen=True)
+class Reply:
+    """The replies to one shard."""
+
+    rows: KeyRange
+    slots: Bundle
+
+    def read(self) -> dict[str, Any]:
+        """The columns by name, with `slot` and `rank` added up as `id`."""
+        rows = self.rows.read_unsorted()
+        columns = {name: to_numpy(rows[name]) for name in rows.schema.names}
+        columns["id"] = self.slots.numbers("firsts").take(columns["slot"]) + columns["rank"]
+        return columns
+
+
+class Replies:
+    def __init__(self, job: Job, runs: Sequence[Run], slot_firsts: Ints) -> None:
+        self._spill = Spill(job, runs)
+        self._slots = write_bundle(job.space, firsts=slot_firsts)
+
+    def to(self, shard: int) -> Reply:
+        return Reply(self._spill.with_key(shard), self._slots)
+
+    def remove(self) -> None:
+        self._spill.remove()

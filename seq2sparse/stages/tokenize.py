@@ -1,0 +1,72 @@
+"""Tokenize: turns one task's texts into token ids, and writes its part of `tokenized-documents`.
+
+The ids are local: they point into the task's own vocabulary, which is in byte order like the dictionary.
+Holds the texts, and four bytes for each token.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seq2sparse.analysis.analyzer import analyze
+from seq2sparse.analysis.spec import AnalyzerSpec
+from seq2sparse.analysis.tokens import Tokens
+from seq2sparse.arrays import batches, binary_parts, offsets_of, row_batches, to_arrow, to_numpy
+from seq2sparse.formats import classes
+from seq2sparse.formats.classes import Compression
+from seq2sparse.formats.sequencefile_writer import Layout
+from seq2sparse.formats.writables import StringTupleEncoder, decode, encode_texts, to_text
+from seq2sparse.spill.order import sort_order
+from seq2sparse.storage.location import Location
+from seq2sparse.workspace import Workspace
+
+_WINDOW = 1 << 16
+
+
+def tokenize(analyzer: AnalyzerSpec, texts: pa.Array, keys: pa.StringArray) -> Tokens:
+    """The tokens of the texts. Binary texts are an earlier run's StringTuples, and are taken as they are."""
+    tokens = _stored_tokens(texts) if texts.type == pa.binary() else analyze(analyzer, texts, keys)
+    order = sort_order(tokens.vocabulary)
+    ranks = np.empty(len(order), np.int32)
+    ranks[order] = np.arange(len(order), dtype=np.int32)
+    # In place and by windows, since one document may be most of the memory.
+    for start in range(0, len(tokens.ids), _WINDOW):
+        window = tokens.ids[start : start + _WINDOW]
+        window[:] = ranks.take(window)
+    return Tokens(tokens.vocabulary.take(to_arrow(order)), tokens.ids, tokens.offsets)
+
+
+def write_tokens(
+    space: Workspace, keys: pa.StringArray, tokens: Tokens, compression: Compression | None
+) -> Location:
+    """Writes a complete part file, which the driver then moves into place."""
+    layout = Layout(classes.TEXT, classes.STRING_TUPLE, compression)
+    encoder, location = StringTupleEncoder(tokens.vocabulary), space.pending_file()
+    with location.create(durable=True) as file:
+        file.write(layout.header())
+        for start, stop in row_batches(tokens.offsets, space.budget.batch_entries):
+            offsets = tokens.offsets[start : stop + 1]
+            tuples = encoder.encode(tokens.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
+            for buffer in layout.encode(encode_texts(keys[start:stop]), tuples):
+                file.write(buffer)
+    return location
+
+
+def _stored_tokens(tuples: pa.BinaryArray) -> Tokens:
+    ids, vocabularies, lengths, known = [np.zeros(0, np.int32)], [pa.nulls(0, pa.string())], [], 0
+    for lists in _decoded(tuples):
+        encoded = to_text(lists.flatten())[0].dictionary_encode()
+        ids.append(to_numpy(encoded.indices) + np.int32(known))
+        vocabularies.append(encoded.dictionary)
+        lengths.append(to_numpy(pc.list_value_length(lists)))
+        known += len(encoded.dictionary)
+    union = pa.concat_arrays(vocabularies).dictionary_encode()
+    offsets = offsets_of(np.concatenate([np.zeros(0, np.int32), *lengths]))
+    return Tokens(union.dictionary, to_numpy(union.indices)[np.concatenate(ids)], offsets)
+
+
+def _decoded(tuples: pa.BinaryArray) -> Iterator[pa.ListArray]:
+    for start, stop in batches(binary_parts(tuples)[0], 1 << 20):
+        yield decode(classes.STRING_TUPLE, tuples[start:stop], "the input's tokenized documents")

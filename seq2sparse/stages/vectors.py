@@ -1,0 +1,211 @@
+"""Vectors: prunes, weights, normalises and encodes each shard's documents.
+
+Reads a shard's frequencies and its lookup. Writes pieces of the TF and TF-IDF parts and of the list of
+dropped documents. Holds one shard's frequencies, or one document's where that fills several shards.
+"""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse import artifacts
+from seq2sparse.arrays import Floats, Ints, Mask, row_batches, run_starts, to_arrow
+from seq2sparse.formats import classes
+from seq2sparse.formats.sequencefile_writer import Layout
+from seq2sparse.formats.vectors import VectorEncoder
+from seq2sparse.formats.writables import encode_texts
+from seq2sparse.options import FileOptions, VectorOptions
+from seq2sparse.spill.order import group_sums, integer_order
+from seq2sparse.stages.count import Shard, by_document
+from seq2sparse.stages.join import Pieces, PieceWriter
+from seq2sparse.stages.lookup import Lookup
+from seq2sparse.stages.normalize import normalize
+from seq2sparse.stages.prune import Pruning
+from seq2sparse.stages.tf import TermFrequencies
+from seq2sparse.stages.tfidf import idf, tfidf
+from seq2sparse.workspace import Job, Workspace
+
+_REASONS = ("no tokens", "no term in the dictionary", "every term pruned")
+
+
+@dataclass(frozen=True)
+class VectorFiles:
+    headers: dict[str, bytes]
+    pieces: list[Pieces]
+    dropped: int
+    entries: int
+
+
+@dataclass(frozen=True)
+class _Documents:
+    keys: pa.StringArray
+    parts: Ints
+    has_tokens: Mask
+    in_dictionary: Mask
+    frequencies: TermFrequencies
+    ids: Ints
+    dfs: Ints
+
+
+@dataclass(frozen=True)
+class _Recipe:
+    options: VectorOptions
+    files: FileOptions
+    size: int
+    pruning: Pruning
+
+    @property
+    def weights(self) -> list[str]:
+        """The kinds of vector to write. The final kind is last."""
+        with_counts = self.options.weight == "tfidf" and artifacts.TF_VECTORS not in self.files.skip
+        return ["tf", "tfidf"] if with_counts else [self.options.weight]
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(classes.TEXT, classes.VECTOR, self.files.compression)
+
+
+def write_vectors(
+    job: Job,
+    shards: Sequence[Shard],
+    lookups: Sequence[Lookup],
+    options: VectorOptions,
+    files: FileOptions,
+    size: int,
+    pruning: Pruning,
+) -> VectorFiles:
+    recipe = _Recipe(options, files, size, pruning)
+    groups = [[(shard, lookups[shard.number]) for shard in group] for group in by_document(shards)]
+    results = job.map("writing vectors", partial(_write_group, job.space, recipe), groups)
+    for stored in (*shards, *lookups):
+        stored.bundle.location.remove()
+    paths = [_path(weight, part) for weight in recipe.weights for part in range(files.num_reducers)]
+    headers = dict.fromkeys(paths, recipe.layout.header()) | {artifacts.DROPPED: b""}
+    pieces, dropped, entries = zip(*results, strict=True)
+    return VectorFiles(headers, list(pieces), sum(dropped), sum(entries))
+
+
+def _path(weight: str, part: int) -> str:
+    return f"{artifacts.vector_folder(weight)}/{artifacts.part_name(part)}"
+
+
+def _load(shard: Shard, lookup: Lookup) -> _Documents:
+    frequencies = TermFrequencies(*map(shard.bundle.numbers, ("offsets", "terms", "counts")))
+    return _Documents(
+        shard.bundle.strings("keys"),
+        shard.bundle.numbers("parts"),
+        np.diff(frequencies.offsets) > 0,
+        lookup.bundle.numbers("in_dictionary"),
+        frequencies,
+        lookup.bundle.numbers("ids"),
+        lookup.bundle.numbers("dfs"),
+    )
+
+
+def _add_fragments(one: _Documents, other: _Documents) -> _Documents:
+    """Two fragments of one document as one. A fragment's entries are exactly its local terms."""
+    ids = np.concatenate([one.ids, other.ids])
+    order = np.flatnonzero(ids >= 0)
+    order = order[integer_order(ids[order])]
+    firsts = np.flatnonzero(run_starts(ids[order]))
+    counts = group_sums(np.concatenate([one.frequencies.counts, other.frequencies.counts])[order], firsts)
+    return _Documents(
+        one.keys,
+        one.parts,
+        one.has_tokens | other.has_tokens,
+        one.in_dictionary | other.in_dictionary,
+        TermFrequencies(np.array([0, len(firsts)]), np.arange(len(firsts)), counts),
+        ids[order[firsts]],
+        np.concatenate([one.dfs, other.dfs])[order[firsts]],
+    )
+
+
+def _write_group(
+    space: Workspace, recipe: _Recipe, group: Sequence[tuple[Shard, Lookup]]
+) -> tuple[Pieces, int, int]:
+    """The pieces, the number of documents without a final vector, and the number of final entries."""
+    if not (group := [(shard, lookup) for shard, lookup in group if shard.documents]):
+        return {}, 0, 0
+    documents = reduce(_add_fragments, (_load(*member) for member in group))
+    with PieceWriter(space) as out:
+        writer = _Writer(recipe, documents, out)
+        for start, stop in _batches(documents, space.budget.batch_entries):
+            writer.write(start, stop)
+    return out.pieces, writer.dropped, writer.entries
+
+
+def _batches(documents: _Documents, entries: int) -> Iterator[tuple[int, int]]:
+    """Ranges of documents, each within one part."""
+    firsts = np.flatnonzero(run_starts(documents.parts)).tolist()
+    for first, last in zip(firsts, [*firsts[1:], len(documents.parts)], strict=True):
+        for start, stop in row_batches(documents.frequencies.offsets[first : last + 1], entries):
+            yield first + start, first + stop
+
+
+class _Writer:
+    def __init__(self, recipe: _Recipe, documents: _Documents, out: PieceWriter) -> None:
+        self.dropped = self.entries = 0
+        self._recipe, self._documents, self._out = recipe, documents, out
+        self._encoder = VectorEncoder(recipe.size, recipe.options.sequential_access_vector)
+        pruning, ids, dfs = recipe.pruning, documents.ids, documents.dfs
+        self._idfs = idf(dfs, pruning.documents)
+        # By upper limit, so that weights which prune alike share their work.
+        self._kept = {
+            limit: (ids >= 0) & (dfs >= pruning.min_df) & (dfs <= limit) for limit in pruning.max_df.values()
+        }
+        self._in_order = bool(np.all(np.diff(ids[ids >= 0]) > 0))
+
+    def write(self, start: int, stop: int) -> None:
+        options, documents = self._recipe.options, self._documents
+        last_limit, last_rows = None, None
+        for weight in self._recipe.weights:
+            limit = self._recipe.pruning.max_df[weight]
+            if limit != last_limit:
+                offsets, terms, counts = self._entries(start, stop, self._kept[limit])
+            # Mahout keeps a TF vector that pruning emptied, but not a TF-IDF vector.
+            written = documents.in_dictionary[start:stop] if weight == "tf" else np.diff(offsets) > 0
+            rows = np.flatnonzero(written | self._recipe.files.keep_empty)
+            if limit != last_limit or not np.array_equal(rows, np.asarray(last_rows)):
+                keys = documents.keys.take(to_arrow(rows + start))
+                bounds = np.append(offsets[rows], offsets[-1])
+                names = keys if options.named_vector else None
+                encoded_keys, vectors = (
+                    encode_texts(keys),
+                    self._encoder.prepare(bounds, documents.ids.take(terms), names),
+                )
+            last_limit, last_rows = limit, rows
+            values = counts if weight == "tf" else tfidf(counts, self._idfs.take(terms))
+            if weight == options.weight and options.norm is not None:
+                values = normalize(values, offsets, options.norm, options.log_normalize)
+            records = self._recipe.layout.encode(encoded_keys, vectors.fill(values))
+            self._out.write(_path(weight, int(documents.parts[start])), records)
+        self.entries += len(terms)
+        self._list_dropped(start + np.setdiff1d(np.arange(stop - start), rows, assume_unique=True))
+
+    def _entries(self, start: int, stop: int, kept: Mask) -> tuple[Ints, Ints, Floats]:
+        """The offsets, local terms and counts of the entries that stay, each row in the order of the ids."""
+        frequencies = self._documents.frequencies
+        offsets = frequencies.offsets[start : stop + 1]
+        span = slice(offsets[0], offsets[-1])
+        terms = frequencies.terms[span].astype(np.intp)
+        places = np.flatnonzero(kept.take(terms))
+        offsets = places.searchsorted(offsets - offsets[0])
+        if not self._in_order:
+            rows = np.repeat(np.arange(stop - start) * self._recipe.size, np.diff(offsets))
+            places = places.take(integer_order(rows + self._documents.ids.take(terms.take(places))))
+        return offsets, terms.take(places), frequencies.counts[span].take(places).astype(np.float64)
+
+    def _list_dropped(self, rows: Ints) -> None:
+        if len(rows):
+            self.dropped += len(rows)
+            keys = self._documents.keys.take(to_arrow(rows)).to_pylist()
+            reasons = self._documents.has_tokens[rows].astype(int) + self._documents.in_dictionary[rows]
+            lines = (
+                json.dumps({"key": key, "reason": _REASONS[reason]}) + "\n"
+                for key, reason in zip(keys, reasons.tolist(), strict=True)
+            )
+            self._out.write(artifacts.DROPPED, ["".join(lines).encode()])

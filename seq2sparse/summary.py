@@ -1,0 +1,43 @@
+"""What a run counted. `_run.json` stores it, the command prints it, and the API returns it."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class InputSummary:
+    files: int
+    skipped_files: int
+    malformed_documents: int
+    """Those in which bytes that did not decode were replaced."""
+    tokens: int
+
+
+@dataclass(frozen=True)
+class VectorSummary(InputSummary):
+    records: int
+    merged_records: int
+    """Those that were added to an earlier one with the same key."""
+    dropped_documents: int
+    vectors: int
+    entries: int
+    n: int
+    """The N of the weight formula: documents with a dictionary term. For `transform`, the model's."""
+    dictionary_terms: int
+    dictionary_files: int
+    kept_terms: int
+    removed_terms: dict[str, int]
+    """By the name of the option that removed them."""
+    unknown_tokens: int
+    """Those that are not in the dictionary."""
+
+
+@dataclass(frozen=True)
+class PairSummary(InputSummary):
+    lines: int
+    words: int
+    """The distinct words that have a neighbour."""
+    occurrences: int
+    """T: the sum of all counts."""
+    pairs: int
+    removed_pairs: dict[str, int]
+    """By the name of the option that removed them."""

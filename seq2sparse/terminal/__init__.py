@@ -1,0 +1,1 @@
+"""What the commands share: Mahout's style of options, progress, and the closing summary."""

@@ -1,0 +1,110 @@
+"""Click, taught the command lines that Hadoop and Mahout accept, and help in groups."""
+
+import difflib
+import re
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import click
+from click.core import ParameterSource
+
+from seq2sparse.errors import OptionError
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# What web pages and word processors make of a hyphen.
+_DASHES = re.compile("^[\u2010-\u2015\u2212]+")
+
+
+class Option(click.Option):
+    def __init__(self, *args: Any, group: str = "Options", **kwargs: Any) -> None:
+        kwargs.setdefault("show_default", kwargs.get("default") is not None)
+        super().__init__(*args, **kwargs)
+        self.group = group
+
+
+def option(*names: str, **settings: Any) -> Callable[[Function], Function]:
+    """`click.option`, with a `group` to be listed under."""
+    return click.option(*names, cls=Option, **settings)
+
+
+def options(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
+    """Several options as one decorator."""
+
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
+
+
+def given(parameters: dict[str, Any]) -> dict[str, Any]:
+    """Those of a command's parameters that the user set, by a flag or a variable."""
+    source = click.get_current_context().get_parameter_source
+    return {name: value for name, value in parameters.items() if source(name) != ParameterSource.DEFAULT}
+
+
+class MahoutCommand(click.Command):
+    """Flags are whole words, so `-sw` is never `-s w`. `-Dname=value` may stand anywhere. The paths of a
+    glob that the shell expanded all belong to the `-i` before them.
+    """
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        kwargs["context_settings"] = {"help_option_names": ["-h", "--help"], "terminal_width": 100}
+        super().__init__(*args, **kwargs)
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        flags = {
+            flag: param
+            for param in self.get_params(ctx)
+            for flag in param.opts
+            if isinstance(param, click.Option)
+        }
+        words, plain, last = iter(args), [], None
+        for word in words:
+            flag, equals, value = word.partition("=")
+            if word.startswith("-D"):
+                flag, equals, value = "-D", word[2:3], word[2:]
+            if flag not in flags:
+                if not (last and last.name == "inputs") or _looks_like_flag(word):
+                    raise _unknown(word, flags, ctx)
+                plain += [last.opts[0], word]
+                continue
+            last = flags[flag]
+            if last.is_flag:
+                plain.append(word)
+                continue
+            found = value if equals else next(words, None)
+            if found is None or (not equals and found in flags):
+                raise OptionError(f"{flag} needs a value; see {ctx.command_path} --help")
+            plain += [flag, found]
+        return super().parse_args(ctx, plain)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        groups: dict[str, list[tuple[str, str]]] = {}
+        for param in self.get_params(ctx):
+            if record := param.get_help_record(ctx):
+                groups.setdefault(param.group if isinstance(param, Option) else "Help", []).append(record)
+        for title, records in groups.items():
+            with formatter.section(title):
+                formatter.write_dl(records, col_max=34)
+
+
+def _looks_like_flag(word: str) -> bool:
+    return len(word) > 1 and (word.startswith("-") or bool(_DASHES.match(word)))
+
+
+def _unknown(word: str, flags: dict[str, click.Option], ctx: click.Context) -> OptionError:
+    see = f"see {ctx.command_path} --help"
+    if _DASHES.match(word):
+        return OptionError(
+            f"{word} begins with a typographic dash, as pasted from a web page: type it with -"
+        )
+    if not _looks_like_flag(word):
+        return OptionError(f"{word!r} follows no option that takes a value; {see}")
+    by_case = {flag.lower(): flag for flag in flags}
+    close = difflib.get_close_matches(word.partition("=")[0].lower(), by_case, 1, 0.8)
+    return OptionError(
+        f"there is no option {word}; " + (f"did you mean {by_case[close[0]]}?" if close else see)
+    )
