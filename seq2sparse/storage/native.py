@@ -1,15 +1,16 @@
 """hdfs://, through the `hdfs-native` package."""
 
+import atexit
 import errno
 import os
 import re
 import threading
 from collections.abc import Callable, Generator
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
 from itertools import islice
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from hdfs_native import Client, FileStatus, WriteOptions
 
@@ -24,6 +25,15 @@ T = TypeVar("T")
 READ_BYTES = 4 << 20
 _LISTING_BATCH = 1000
 _JAVA_ERROR = re.compile(r'\w+\("(?P<name>[\w.$]+)", "(?P<message>(?:[^"\\]|\\[^n])*)')
+_DATA_NODE = re.compile(r'ip_addr: \\"([^\\]+).*?xfer_port: (\d+)')
+_EXIT_GRACE_SECONDS = 0.5
+_unanswered: set[Future[Any]] = set()
+
+
+@atexit.register
+def _let_requests_end() -> None:
+    """A thread that returns from the client while Python is shutting down would abort the process."""
+    wait(_unanswered.copy(), _EXIT_GRACE_SECONDS)
 
 
 class NativeTransport(Transport):
@@ -51,6 +61,8 @@ class NativeTransport(Transport):
         """Runs it in a thread, since the client has no timeout for a NameNode and is deaf to Ctrl-C."""
         server = self._data_node if moves_data else self._name_node
         outcome: Future[T] = Future()
+        _unanswered.add(outcome)
+        outcome.add_done_callback(_unanswered.discard)
 
         def run() -> None:
             try:
@@ -139,6 +151,9 @@ def _translate(error: BaseException, server: str) -> OSError:
         return PassingError(
             f"{server} hung up; if that is its HTTP port, use webhdfs://, or the RPC port (often 8020)"
         )
+    if nodes := _DATA_NODE.findall(str(error)):
+        addresses = ", ".join(f"{host}:{port}" for host, port in nodes)
+        return PassingError(f"DataNode {addresses} cannot be reached")
     if isinstance(error, OSError) or text.startswith("DataTransferError"):
         return PassingError(f"{server} cannot be reached ({text})")
     return OSError(errno.EIO, f"{server}: {text}")

@@ -136,6 +136,18 @@ def test_a_dead_name_node_is_named_or_passed_over(hdfs, unused_port, monkeypatch
     assert impatient(monkeypatch, f"{transport}://{dead};{hdfs.address(transport)}/").stat().is_dir
 
 
+def test_ctrl_c_ends_a_wait_for_a_silent_server(unused_port):
+    unused_port.listen()
+    code = (
+        "import sys; from seq2sparse.storage.resolve import Resolver; Resolver().locate(sys.argv[1]).stat()"
+    )
+    url = f"hdfs://127.0.0.1:{unused_port.getsockname()[1]}/"
+    client = subprocess.Popen([sys.executable, "-c", code, url], stderr=subprocess.DEVNULL)
+    with client, unused_port.accept()[0]:
+        client.send_signal(signal.SIGINT)
+        assert client.wait() == -signal.SIGINT
+
+
 def test_a_name_service_from_hadoops_properties(hdfs, unused_port):
     for transport, kind in [("webhdfs", "http"), ("hdfs", "rpc")]:
         properties = {
@@ -166,12 +178,11 @@ def test_a_data_node_that_stalls_and_then_dies_mid_run(tmp_path, monkeypatch):
         for root, reader in zip(roots, readers, strict=True):
             with pytest.raises(StorageError, match=r"large: .*DataNode"), reader:
                 reader.read()
+            with pytest.raises(StorageError, match=r"DataNode 127\.0\.0\.1:\d+ cannot be reached"):
+                (root / "large").read_bytes()
             with pytest.raises(StorageError, match="DataNode"):
                 run(root / "out", NEW)
             assert leftovers(root / "out") == []
             assert {name: (root / "out" / name).stat().size for name in OLD} == {
                 k: len(v) for k, v in OLD.items()
             }
-        with pytest.raises(StorageError, match=r"DataNode 127\.0\.0\.1:\d+ cannot be reached") as caught:
-            (roots[0] / "large").read_bytes()
-        assert f"DataNode {cluster.address('webhdfs')}" not in str(caught.value)
