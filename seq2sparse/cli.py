@@ -97,7 +97,7 @@ def _hand_to_mahout(word: str, arguments: list[str]) -> NoReturn:
 
 
 def _stop(number: int, _frame: FrameType | None) -> NoReturn:
-    """Unwinds, which ends the workers and removes the scratch files. A second signal must not cut that short."""
+    """Unwinds, which ends the workers and removes the scratch files. No second signal may cut that short."""
     for other in _STOP_SIGNALS:
         signal.signal(other, signal.SIG_IGN)
     sys.exit(128 + number)

@@ -70,9 +70,7 @@ class Keywords:
     def finish(self) -> list[str]:
         """The names of the properties that had no effect."""
         if self._left:
-            raise OptionError(
-                f"{', '.join(map(repr, self._left))} is not an option of this job; see docs/api.md"
-            )
+            raise OptionError(f"{', '.join(map(repr, self._left))} is not an option here; see docs/api.md")
         return sorted(self._unused)
 
     def _take(self, defaults: _Options) -> _Options:

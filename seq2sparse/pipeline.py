@@ -91,13 +91,13 @@ def cooccur(job: Job, corpus: Corpus, options: PairOptions, files: FileOptions) 
     occurrences = sum(shard.occurrences for shard in shards)
     if not occurrences:
         raise EmptyResultError(
-            f"no line of the input has two tokens under -a {options.analyzer.name}, so there is no pair; check -i"
+            f"there is no pair: no line of the input has two tokens under -a {options.analyzer.name}"
         )
     counts = count_pairs(job, shards, options, files.num_reducers)
     if not counts.kept:
         raise EmptyResultError(
-            f"--minCount {options.min_count} removes every pair: the highest count is {counts.highest_count:,}; "
-            f"--minCount {counts.highest_count} would work"
+            f"--minCount {options.min_count} removes every pair: the highest count is "
+            f"{counts.highest_count:,}; --minCount {counts.highest_count} would work"
         )
     finished, pairs = write_pairs(job, counts, occurrences, options, files)
     if not pairs:

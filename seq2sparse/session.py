@@ -36,7 +36,7 @@ class Session:
     output: Output
 
     def publish(self, files: Mapping[str, Location], options: list[Any], summary: Any) -> None:
-        """Gives the finished files their names, marks each folder complete as Hadoop does, and swaps it in."""
+        """Names the finished files, marks each folder complete as Hadoop does, and swaps the result in."""
         staging = self.output.staging
         for folder in {path.rpartition("/")[0] for path in files} - {""}:
             (staging / folder).mkdirs()

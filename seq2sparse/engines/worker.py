@@ -20,11 +20,11 @@ def serve(connection_fd: int) -> None:
         while True:
             task, item = connection.recv()
             try:
-                outcome = task(item), None
+                result, failure = task(item), None
             except Exception as error:
                 error.add_note(f"In a worker:\n{traceback.format_exc()}")
-                outcome = None, error
-            connection.send(outcome)
+                result, failure = None, error
+            connection.send((result, failure))
     except (EOFError, ConnectionError):
         return
 

@@ -88,7 +88,8 @@ class Spill:
         the data.
         """
         budget = self._job.space.budget
-        groups, rest = [], self._chains
+        groups: list[list[_Chain]] = []
+        rest = self._chains
         while len(rest) > 1 and (excess := len(groups) + len(rest) - budget.fan_in) > 0:
             count = min(excess + 1, budget.fan_in)
             groups.append(rest[:count])

@@ -11,11 +11,11 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
-from numpy.typing import NDArray
 
 from seq2sparse.arrays import (
     Floats,
     Ints,
+    Mask,
     binary_array,
     binary_parts,
     join_strings,
@@ -63,16 +63,16 @@ def heads_before(candidates: Spill, rows: KeyRange, max_size: int) -> list[KeyRa
     return [candidates.with_key(prefix) for prefix in sorted(set(prefixes)) if prefix < rows.low]
 
 
-def sizes_of(keys: pa.Array, max_size: int) -> NDArray[np.uint8]:
+def sizes_of(keys: pa.Array, max_size: int) -> Ints:
     """How many words each tuple has."""
     if max_size == 2:
-        return 1 + (to_numpy(keys).astype(np.uint32) != 0).view(np.uint8)
+        return np.where(to_numpy(keys).astype(np.uint32), np.uint8(2), np.uint8(1))
     symbols = binary_parts(keys)[1].view(np.uint32).reshape(-1, max_size)
-    return np.count_nonzero(symbols, axis=1).astype(np.uint8)
+    return np.asarray(np.count_nonzero(symbols, axis=1), np.uint8)
 
 
-def head_totals(sizes: Ints, is_head: NDArray[np.bool_], counts: Ints, ngrams: Ints) -> Ints:
-    """For the given rows of sorted tuples, the count of the last head before each that is one word shorter."""
+def head_totals(sizes: Ints, is_head: Mask, counts: Ints, ngrams: Ints) -> Ints:
+    """For the given rows of sorted tuples, the count of the last earlier head that is one word shorter."""
     totals = np.zeros(len(ngrams), np.int64)
     for size in range(2, int(sizes.max(initial=0)) + 1):
         heads = np.flatnonzero(is_head & (sizes == size - 1))

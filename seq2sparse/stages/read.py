@@ -45,7 +45,9 @@ def sort_documents(job: Job, corpus: Corpus, parts: int, only: pa.Array | None =
     """Spills the corpus, or those of its records whose keys are in `only`."""
     splits = plan_splits(corpus, job.space.budget.share(corpus.size, _EXPANSION))
     read = partial(_spill_split, job.space, parts, only)
-    results = [None] * len(splits) if needs_row_numbers(corpus) else job.map("reading", read, splits)
+    results: list[tuple[list[Run], int] | None] = [None] * len(splits)
+    if not needs_row_numbers(corpus):
+        results = job.map("reading", read, splits)
     if again := [number for number, result in enumerate(results) if result is None]:
         splits = number_splits(splits, partial(job.map, "numbering rows"))
         for number, result in zip(again, job.map("reading", read, [splits[n] for n in again]), strict=True):

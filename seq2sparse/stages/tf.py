@@ -29,7 +29,7 @@ def count_terms(
     for start, stop in row_batches(occurrences[0][1], batch_entries // len(occurrences)):
         # Sorting (document, term) as one integer brings equal pairs together. 32 bits sort twice as fast.
         dtype = np.uint32 if (stop - start).bit_length() + term_bits <= 32 else np.uint64
-        documents = np.arange(stop - start + 1, dtype=dtype) << dtype(term_bits)
+        documents = (np.arange(stop - start + 1) << term_bits).astype(dtype)
         pieces = [_pack(documents, ids, offsets[start : stop + 1]) for ids, offsets in occurrences]
         pairs = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
         pairs.sort()

@@ -81,8 +81,9 @@ def write_vectors(
     recipe = _Recipe(options, files, size, pruning)
     groups = [[(shard, lookups[shard.number]) for shard in group] for group in by_document(shards)]
     results = job.map("writing vectors", partial(_write_group, job.space, recipe), groups)
-    for stored in (*shards, *lookups):
-        stored.bundle.location.remove()
+    for shard, lookup in zip(shards, lookups, strict=True):
+        shard.bundle.location.remove()
+        lookup.bundle.location.remove()
     paths = [_path(weight, part) for weight in recipe.weights for part in range(files.num_reducers)]
     headers = dict.fromkeys(paths, recipe.layout.header()) | {artifacts.DROPPED: b""}
     pieces, dropped, entries = zip(*results, strict=True)

@@ -100,8 +100,8 @@ keys = options(
         "--repeatedKeys",
         "repeated_keys",
         metavar=choices(REPEATED_KEYS),
-        help="Add up the records of one key, or key every record by file and row number. By default, Text keys "
-        "in SequenceFiles merge and other repeats are an error.",
+        help="Add up the records of one key, or key every record by file and row number. By default, "
+        "Text keys in SequenceFiles merge and other repeats are an error.",
     ),
 )
 
@@ -114,7 +114,7 @@ def analysis(default: str) -> Callable[[Function], Function]:
             "analyzer",
             metavar="NAME",
             default=default,
-            help=f"One of {', '.join(ANALYZER_NAMES)}; a Lucene class name; or your own package.module:function.",
+            help=f"One of {', '.join(ANALYZER_NAMES)}; a Lucene class; or your package.module:function.",
         ),
         tokens("--stopWords", "stop_words", metavar="FILE|none", help="Replaces the analyzer's stop words."),
         tokens("--stem", metavar="LANGUAGE", help="Adds a Snowball stemmer, such as german."),
