@@ -29,7 +29,10 @@ class Output:
     pending: Location
     """For files that tasks write under unique names, to be renamed into `staging`."""
     scratch: Location
-    """Private: under `temp_dir`, else in a local output folder, else in the system's temporary folder."""
+    """Private: under `temp_dir`, else in a local output folder, else in the system's temporary folder.
+
+    With `shares_scratch`, other machines must reach it, so an output folder on HDFS is used too.
+    """
 
     def __init__(
         self,
@@ -39,10 +42,12 @@ class Output:
         overwrite: bool,
         reads: Sequence[Location],
         temp_dir: Location | None = None,
+        shares_scratch: bool = False,
     ) -> None:
         self.folder = folder
         self._artifacts = artifacts
         self._temp_dir = temp_dir
+        self._shares_scratch = shares_scratch
         self._guard = Guard(folder, artifacts, overwrite, reads, temp_dir)
         self._workspace = Workspace(folder, "output", exclusive=folder)
         self._guard.outgoing()
@@ -53,7 +58,7 @@ class Output:
             self.staging, self.pending, self.scratch = work / "staging", work / "pending", work / "scratch"
             self.staging.mkdirs()
             self.pending.mkdirs()
-            if self._temp_dir is None and self.folder.is_local:
+            if self._temp_dir is None and (self.folder.is_local or self._shares_scratch):
                 self.scratch.mkdirs(private=True)
             else:
                 elsewhere = _scratch_workspace(self._temp_dir)
