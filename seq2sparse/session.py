@@ -5,19 +5,22 @@ Nothing here imports NumPy, so the workers start, and load it, while this proces
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from typing import Any, Literal
 
 from seq2sparse import artifacts
 from seq2sparse.budget import MIB, Budget, plan_budget
-from seq2sparse.engines.base import Engine
 from seq2sparse.engines.local import LocalEngine
-from seq2sparse.errors import InputError, OptionError
+from seq2sparse.errors import InputError, OptionError, missing_extra
+from seq2sparse.executors import check_reach, cluster_budget
 from seq2sparse.inputs.discover import Corpus, discover, spool
 from seq2sparse.inputs.options import InputOptions
 from seq2sparse.keywords import Keywords
+from seq2sparse.options import RunOptions
 from seq2sparse.record import encode_record, read_record
+from seq2sparse.storage.guards import Guard
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.output import Output
 from seq2sparse.workspace import Job, Progress, Workspace
@@ -56,7 +59,9 @@ def open_session(
     """Takes the last of the keywords, so every option has been checked before anything is touched."""
     run, resolver, reading = keywords.run, keywords.resolver, keywords.input_options()
     ignored = keywords.finish()
-    budget = plan_budget(run.workers, run.memory)
+    budget, on_spark = plan_budget(run.workers, run.memory), run.engine == "spark"
+    if on_spark and not find_spec("pyspark"):
+        raise missing_extra("--engine spark", "spark")
     folder, temp_dir = resolver.locate(output), resolver.locate(run.temp_dir) if run.temp_dir else None
     if not inputs:
         raise OptionError("there is no input: give -i")
@@ -66,14 +71,20 @@ def open_session(
     reads = keywords.reads + [entry.location for entry in entries if entry]
     _refuse_other_command(folder, command)
     kinds = artifacts.COOCCUR_RUN if command == "cooccur" else artifacts.VECTOR_RUN
-    with Output(folder, kinds, overwrite=run.overwrite, reads=reads, temp_dir=temp_dir) as held:
+    with Output(
+        folder, kinds, overwrite=run.overwrite, reads=reads, temp_dir=temp_dir, shares_scratch=on_spark
+    ) as held:
         if ignored:
             progress.note(f"these properties have no effect here: {', '.join(ignored)}")
-        if run.workers and budget.workers < run.workers:
-            progress.note(f"the memory has room for {budget.workers} of the {run.workers} workers")
         corpus = _find_corpus(entries, reading, held, "lines" if command == "cooccur" else "files")
-        with _engine(budget, corpus) as engine:
-            job = Job(Workspace(held.scratch, held.pending, budget), engine, progress)
+        # A link in an input folder may lead into the output. `held` checks this list again as it publishes.
+        reads += _stored_files(corpus, held.scratch)
+        Guard(folder, kinds, run.overwrite, reads, temp_dir).outgoing()
+        with (
+            _spark_job(run, budget, corpus, keywords.reads, held, progress)
+            if on_spark
+            else _local_job(run, budget, corpus, held, progress)
+        ) as job:
             names = [str(entry.location) if entry else STANDARD_INPUT for entry in entries]
             yield Session(command, names, job, corpus, held)
 
@@ -109,5 +120,34 @@ def _find_corpus(
     return discover(list(map(stored, entries)), options, output=output.folder, plain_text=plain_text)
 
 
-def _engine(budget: Budget, corpus: Corpus) -> AbstractContextManager[Engine]:
-    return LocalEngine(min(budget.workers, 1 + corpus.size // _INPUT_PER_WORKER))
+def _stored_files(corpus: Corpus, scratch: Location) -> list[Location]:
+    """All but the copies of streams, which are this run's own."""
+    return [file.location for file in corpus.files if not file.location.path.startswith(f"{scratch.path}/")]
+
+
+@contextmanager
+def _local_job(
+    run: RunOptions, budget: Budget, corpus: Corpus, output: Output, progress: Progress
+) -> Iterator[Job]:
+    if run.workers and budget.workers < run.workers:
+        progress.note(f"the memory has room for {budget.workers} of the {run.workers} workers")
+    with LocalEngine(min(budget.workers, 1 + corpus.size // _INPUT_PER_WORKER)) as engine:
+        yield Job(Workspace(output.scratch, output.pending, budget), engine, progress)
+
+
+@contextmanager
+def _spark_job(
+    run: RunOptions,
+    local_budget: Budget,
+    corpus: Corpus,
+    reads: Sequence[Location],
+    output: Output,
+    progress: Progress,
+) -> Iterator[Job]:
+    from seq2sparse.engines.spark import spark_engine
+
+    with spark_engine(run.master, local_budget.workers, progress.note) as engine:
+        budget = cluster_budget(run, engine.cores, engine.is_local)
+        job = Job(Workspace(output.scratch, output.pending, budget), engine, progress)
+        check_reach(job, output, corpus, reads)
+        yield job
