@@ -1,0 +1,66 @@
+"""Apache Mahout's seq2sparse in Python: text to sparse TF-IDF vectors, fast and out of core.
+
+>>> seq2sparse.vectorize("texts", "out", norm=2)
+>>> matrix, keys, terms = seq2sparse.load("out")
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from seq2sparse.errors import (
+    EmptyResultError,
+    InputError,
+    OptionError,
+    Seq2SparseError,
+    StorageError,
+    WorkerError,
+)
+from seq2sparse.version import __version__
+
+# The command and every worker import this package, so the rest is loaded on first use.
+_LAZY = {
+    "Loaded": "api",
+    "cooccur": "api",
+    "load": "api",
+    "transform": "api",
+    "vectorize": "api",
+    "read_sequencefile": "api_sequencefiles",
+    "write_sequencefile": "api_sequencefiles",
+    "Vector": "formats.python_values",
+    "PairSummary": "summary",
+    "VectorSummary": "summary",
+}
+__all__ = [
+    "EmptyResultError",
+    "InputError",
+    "Loaded",
+    "OptionError",
+    "PairSummary",
+    "Seq2SparseError",
+    "StorageError",
+    "Vector",
+    "VectorSummary",
+    "WorkerError",
+    "__version__",
+    "cooccur",
+    "load",
+    "read_sequencefile",
+    "transform",
+    "vectorize",
+    "write_sequencefile",
+]
+
+if TYPE_CHECKING:
+    from seq2sparse.api import Loaded, cooccur, load, transform, vectorize
+    from seq2sparse.api_sequencefiles import read_sequencefile, write_sequencefile
+    from seq2sparse.formats.python_values import Vector
+    from seq2sparse.summary import PairSummary, VectorSummary
+else:
+    # Hidden from type checkers, which would otherwise accept any name.
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_LAZY[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

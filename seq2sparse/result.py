@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING, BinaryIO
 
 from seq2sparse import artifacts
-from seq2sparse.errors import InputError
+from seq2sparse.errors import InputError, OptionError
+from seq2sparse.options import VectorOptions
 from seq2sparse.record import RunRecord, read_record
 from seq2sparse.storage.location import Entry, Location
 
@@ -51,8 +53,35 @@ class Result:
     def vector_files(self, weight: str) -> list[Entry]:
         return self.parts(artifacts.vector_folder(weight))
 
+    def matrix_files(self, weight: str | None = None) -> list[Entry]:
+        """The final vectors, of any job, or those of `weight`. They must be there."""
+        if self.record and self.record.command == "cooccur":
+            if weight:
+                raise OptionError(f"-wt {weight} does not apply to {self.folder}, a result of cooccur")
+            files, what = self.parts(""), "part files"
+        else:
+            files, what = (
+                self.vector_files(weight or self.weight),
+                artifacts.vector_folder(weight or self.weight),
+            )
+        if not files:
+            remedy = "leave out -wt" if weight and weight != self.weight else "make the run again"
+            raise InputError(f"{self.folder} has no {what}; {remedy}")
+        for number, file in enumerate(files):
+            if not file.location.name.endswith(f"{number:05d}"):
+                missing = file.location.parent / artifacts.part_name(number)
+                raise InputError(f"{missing} is missing; copy the folder again, or make the run again")
+        return files
+
     def parts(self, folder: str) -> list[Entry]:
         return _numbered(self.folder / folder if folder else self.folder, "part-")
+
+
+def weight_name(given: str | None) -> str | None:
+    """The weight that a reader of a result asked for, in any spelling that the main job takes."""
+    if given is None:
+        return None
+    return VectorOptions(weight=given.lower().replace("tf-idf", "tfidf")).weight
 
 
 def read_batches(
@@ -61,7 +90,7 @@ def read_batches(
     """The raw records of a byte range of a file that must have these classes, and where each batch lies."""
     from seq2sparse.formats.sequencefile import read_header, read_records
 
-    with file.open() as stream:
+    with open_verified(file) as stream:
         header = read_header(stream, str(file))
         if (header.key_class, header.value_class) != (key_class, value_class):
             raise InputError(
@@ -69,6 +98,19 @@ def read_batches(
             )
         for records in read_records(stream, str(file), header, start=span[0], stop=span[1]):
             yield records, f"{file} at byte {records.offset}"
+
+
+@contextmanager
+def open_verified(file: Location) -> Iterator[BinaryIO]:
+    """As Hadoop opens a file: checked against the `.crc` that may lie beside it on a local disk."""
+    from seq2sparse.formats.checksums import verified
+
+    crc = file.parent / f".{file.name}.crc"
+    with ExitStack() as stack:
+        stream = stack.enter_context(file.open())
+        if file.is_local and crc.stat():
+            stream = stack.enter_context(verified(stream, stack.enter_context(crc.open()), str(file)))
+        yield stream
 
 
 def _numbered(folder: Location, prefix: str) -> list[Entry]:

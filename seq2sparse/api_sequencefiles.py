@@ -1,0 +1,122 @@
+"""The Python API: SequenceFiles as (key, value) pairs of plain values."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
+from typing import Any, Unpack
+
+import pyarrow as pa
+
+from seq2sparse.api_keywords import AnyPath, StorageKeywords, check_type, checked, path_text
+from seq2sparse.errors import InputError, OptionError
+from seq2sparse.formats.classes import Compression, codec_class
+from seq2sparse.formats.python_values import ENCODERS, UNSUITABLE, class_of, to_python
+from seq2sparse.formats.sequencefile import read_header, read_records
+from seq2sparse.formats.sequencefile_writer import Layout
+from seq2sparse.result import open_verified
+from seq2sparse.storage.location import Entry, Location, walk
+from seq2sparse.storage.output import publish_file
+from seq2sparse.storage.resolve import Resolver
+
+_RECORDS_AT_ONCE = 1000
+
+
+def read_sequencefile(path: AnyPath, **keywords: Unpack[StorageKeywords]) -> Iterator[tuple[Any, Any]]:
+    """Streams the records of a file, or of the files in a folder or glob, in the order of their names."""
+    checked(keywords, StorageKeywords)
+    resolver = Resolver(keywords.get("fs"), keywords.get("properties", {}))
+    files = [
+        file.location
+        for entry in resolver.expand(path_text("path", path))
+        for file in (walk(entry.location, _is_visible) if entry.is_dir else [entry])
+    ]
+    if not files:
+        raise InputError(f"{path} holds no files; give a SequenceFile, or a folder of them")
+    return chain.from_iterable(map(_records, files))
+
+
+def _is_visible(entry: Entry) -> bool:
+    return not entry.location.name.startswith(("_", "."))
+
+
+def _records(file: Location) -> Iterator[tuple[Any, Any]]:
+    with open_verified(file) as stream:
+        header = read_header(stream, str(file))
+        for records in read_records(stream, str(file), header, batch_bytes=1 << 20):
+            where = f"{file} at byte {records.offset}"
+            keys = to_python(header.key_class, records.keys, where)
+            yield from zip(keys, to_python(header.value_class, records.values, where), strict=True)
+
+
+def write_sequencefile(
+    path: AnyPath,
+    records: Iterable[tuple[Any, Any]],
+    *,
+    key_class: str | None = None,
+    value_class: str | None = None,
+    codec: str | None = None,
+    **keywords: Unpack[StorageKeywords],
+) -> int:
+    """Streams (key, value) pairs into a file that appears only when it is complete. Gives their number.
+
+    Each class, such as "IntWritable", is by default the one that suits the first record. A `codec`, such
+    as "DefaultCodec", compresses blocks of records.
+    """
+    checked(keywords, StorageKeywords)
+    check_type("records", records, Iterable)
+    check_type("codec", codec, str | None)
+    compression = None if codec is None else Compression(codec_class(codec), block=True)
+    target = Resolver(keywords.get("fs"), keywords.get("properties", {})).locate(path_text("path", path))
+    pairs = map(_pair, records)
+    batch = list(islice(pairs, _RECORDS_AT_ONCE))
+    key, value = batch[0] if batch else ("", "")
+    layout = Layout(
+        _class("key_class", key_class, key), _class("value_class", value_class, value), compression
+    )
+    count = 0
+    with publish_file(target) as file:
+        file.write(layout.header())
+        while batch:
+            keys, values = zip(*batch, strict=True)
+            raw = _encode(layout.key_class, keys, count), _encode(layout.value_class, values, count)
+            for piece in layout.encode(*raw):
+                file.write(piece)
+            count += len(batch)
+            batch = list(islice(pairs, _RECORDS_AT_ONCE))
+    return count
+
+
+def _pair(record: Any) -> tuple[Any, Any]:
+    if not isinstance(record, tuple | list) or len(record) != 2:
+        raise InputError(f"the record {record!r:.60} is not a (key, value) pair; of a dict, give .items()")
+    return record[0], record[1]
+
+
+def _class(keyword: str, given: str | None, first: object) -> str:
+    check_type(keyword, given, str | None)
+    names = {name.rpartition(".")[2]: name for name in ENCODERS}
+    found = class_of(first) if given is None else names.get(given, given)
+    if found is None:
+        raise InputError(
+            f"record 1 has {first!r:.60}, which no Writable holds; convert it, for example to str"
+        )
+    if found not in ENCODERS:
+        raise OptionError(f"{keyword} is {given!r}: give one of {', '.join(names)}")
+    return found
+
+
+def _encode(class_name: str, values: Sequence[Any], before: int) -> pa.BinaryArray:
+    """`before` is the number of records that are written already."""
+    try:
+        return ENCODERS[class_name](values)
+    except UNSUITABLE as error:
+        if len(values) > 1:
+            half = len(values) // 2
+            halves = (
+                _encode(class_name, values[:half], before),
+                _encode(class_name, values[half:], before + half),
+            )
+            return pa.concat_arrays(halves)
+        raise InputError(
+            f"record {before + 1:,} has {values[0]!r:.60}, which {class_name} cannot hold ({error!s:.100}); "
+            "convert it, or name another class"
+        ) from None

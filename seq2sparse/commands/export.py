@@ -1,0 +1,103 @@
+"""`export`: a run's vectors as one file for other tools."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from seq2sparse.errors import OptionError
+from seq2sparse.options import WEIGHTS
+from seq2sparse.terminal import flags
+from seq2sparse.terminal.parsing import MahoutCommand
+
+if TYPE_CHECKING:
+    from seq2sparse.exporting import Exported
+
+FORMATS = ("npz", "parquet", "mtx", "svm")
+_EPILOG = """\b
+Examples:
+  seq2sparse export -i out -o train.npz
+  seq2sparse export -i out -o train.svm
+  seq2sparse export -i new-out -o test.svm --labels train.svm.labels.jsonl
+"""
+
+
+@click.command(cls=MahoutCommand, epilog=_EPILOG)
+@flags.paths(
+    "-i", "--input", "run", metavar="FOLDER", required=True, help="A run's output folder, ours or Mahout's."
+)
+@flags.paths("-o", "--output", metavar="FILE", required=True, help="The file to write, or to replace.")
+@flags.paths("--format", "kind", metavar=flags.choices(FORMATS), help="By default, the file's extension.")
+@flags.paths(
+    "-wt",
+    "--weight",
+    metavar=flags.choices(WEIGHTS),
+    help="Which vectors to take. By default, the final ones.",
+)
+@flags.paths(
+    "--labels",
+    metavar="FILE",
+    help="For svm: an earlier export's .labels.jsonl, so that each folder gets the same number as there.",
+)
+@flags.storage
+@flags.quiet
+def command(
+    run: str,
+    output: str,
+    kind: str | None,
+    weight: str | None,
+    labels: str | None,
+    temp_dir: str | None,
+    fs: str | None,
+    properties: dict[str, str],
+    quiet: bool,
+) -> None:
+    """Writes a run's vectors as one matrix, with its rows in key order.
+
+    \b
+      npz      for scipy.sparse.load_npz
+      parquet  columns key, indices and values
+      mtx      Matrix Market, counted from 1
+      svm      SVMlight, counted from 1; the label is a number for the key's first folder
+
+    FILE.keys.jsonl names the rows, FILE.terms.jsonl the columns and, for svm, FILE.labels.jsonl the labels,
+    with one JSON string a line.
+    """
+    from seq2sparse.result import Result, weight_name
+    from seq2sparse.storage.resolve import Resolver
+
+    kind, weight = _format(kind, output), weight_name(weight)
+    if labels is not None and kind != "svm":
+        raise OptionError(f"--labels is for the svm format, and {kind} has no labels: leave it out")
+    locate = Resolver(fs, properties).locate
+    target, labels_file = locate(output), None if labels is None else locate(labels)
+    scratch = locate(temp_dir) if temp_dir else None
+
+    from seq2sparse.exporting import export
+
+    done = export(Result(locate(run)), target, kind, weight=weight, labels_file=labels_file, temp_dir=scratch)
+    if not quiet:
+        _report(done, labels)
+
+
+def _format(given: str | None, output: str) -> str:
+    _, dot, extension = output.rpartition(".")
+    kind = (given if given is not None else extension if dot else "").lower()
+    if kind in FORMATS:
+        return kind
+    if given is not None:
+        raise OptionError(f"--format is {given!r}: give one of {', '.join(FORMATS)}")
+    raise OptionError(
+        f"-o {output} does not end in one of .{', .'.join(FORMATS)}: rename it, or give --format"
+    )
+
+
+def _report(done: "Exported", labels: str | None) -> None:
+    rows = {"matrix": f"{done.rows:,} rows by {done.columns:,} columns, with {done.entries:,} entries"}
+    if done.new_labels:
+        names = ", ".join(f"{name!r:.40}" for name in done.new_labels[:5])
+        more = ", ..." if len(done.new_labels) > 5 else ""
+        where = f" that are not in {labels}, and got the next numbers" if labels else ""
+        rows["labels"] = f"{len(done.new_labels):,}{where}: {names}{more}"
+    rows["result"] = ", ".join(map(str, done.files))
+    print("\n".join(f"{label:<10} {text}" for label, text in rows.items()), file=sys.stderr)

@@ -1,0 +1,128 @@
+"""A finished run as a matrix: its rows and its terms, a batch at a time."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import partial
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seq2sparse.arrays import batches, binary_parts, to_numpy
+from seq2sparse.budget import MIB, Budget
+from seq2sparse.engines.local import LocalEngine
+from seq2sparse.errors import InputError
+from seq2sparse.formats import classes
+from seq2sparse.formats.matrices import Rows
+from seq2sparse.formats.vectors import decode_vectors
+from seq2sparse.formats.writables import decode, to_text
+from seq2sparse.limits import MAX_TERMS
+from seq2sparse.result import Result, read_batches
+from seq2sparse.spill.merge import Spill
+from seq2sparse.spill.order import sort_rows
+from seq2sparse.spill.runs import table, write_runs
+from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.output import scratch_folder
+from seq2sparse.workspace import Job, Silent, Workspace
+
+# Fixed, and small enough for any machine: sorting is a minor part of reading a result.
+BUDGET = Budget(workers=1, task_bytes=8 * MIB)
+# Decoding takes many times the stored bytes.
+_DECODED_AT_ONCE = 1 * MIB
+
+
+@contextmanager
+def sorting_job(temp_dir: Location | None) -> Iterator[Job]:
+    """What a spill needs, in this process alone."""
+    with scratch_folder(temp_dir) as scratch, LocalEngine(1) as engine:
+        yield Job(Workspace(scratch, scratch, BUDGET), engine, Silent())
+
+
+def read_columns(
+    files: Sequence[Entry], key_class: str, value_class: str
+) -> Iterator[tuple[pa.Array, pa.Array]]:
+    """The keys and values of each batch. Text is repaired, and vectors stay raw."""
+    for file in files:
+        for records, where in read_batches(file.location, key_class, value_class):
+            keys = decode(key_class, records.keys, where)
+            values = (
+                records.values
+                if value_class == classes.VECTOR
+                else decode(value_class, records.values, where)
+            )
+            yield to_text(keys)[0] if key_class == classes.TEXT else keys, values
+
+
+def read_terms(result: Result, job: Job | None) -> Iterator[pa.StringArray]:
+    """The terms in the order of their ids, which count from 0. Without a `job`, any sorting is in memory."""
+
+    def read() -> Iterator[pa.RecordBatch]:
+        for terms, ids in read_columns(result.dictionary_files(), classes.TEXT, classes.INT):
+            yield table(key=to_numpy(ids).astype(np.uint32), term=terms)
+
+    count = 0
+    for batch in _in_key_order(read, job):
+        wrong = np.flatnonzero(to_numpy(batch["key"]) != np.arange(count, count + len(batch)))
+        if len(wrong):
+            raise InputError(
+                f"the dictionary of {result.folder} has an id missing or repeated at {count + wrong[0]}; "
+                "copy all its files again, or make the run again"
+            )
+        count += len(batch)
+        yield batch["term"]
+
+
+def read_rows(files: Sequence[Entry], columns: int) -> Iterator[Rows]:
+    """The vectors as the files hold them."""
+    return _decoded(_raw_vectors(files), files, columns)
+
+
+def read_sorted_rows(files: Sequence[Entry], columns: int, job: Job) -> Iterator[Rows]:
+    """The vectors in the byte order of their keys."""
+    return _decoded(_in_key_order(partial(_raw_vectors, files), job), files, columns)
+
+
+def _raw_vectors(files: Sequence[Entry]) -> Iterator[pa.RecordBatch]:
+    for keys, vectors in read_columns(files, classes.TEXT, classes.VECTOR):
+        yield table(key=keys.view(pa.binary()), vector=vectors)
+
+
+def _decoded(raw: Iterable[pa.RecordBatch], files: Sequence[Entry], columns: int) -> Iterator[Rows]:
+    folder = files[0].location.parent
+    for batch in raw:
+        for start, stop in batches(binary_parts(batch["vector"])[0], _DECODED_AT_ONCE):
+            keys = batch["key"][start:stop].view(pa.string())
+            vectors = decode_vectors(
+                batch["vector"][start:stop], f"{folder} at the key {keys[0].as_py()!r:.80}"
+            )
+            # Mahout gives a vector of unknown size the largest that there is.
+            sizes = vectors.sizes[vectors.sizes < MAX_TERMS]
+            needed = max(int(sizes.max(initial=0)), int(vectors.indices.max(initial=-1)) + 1)
+            if needed > columns:
+                raise InputError(
+                    f"the vectors in {folder} have {needed:,} columns, but the dictionary has "
+                    f"{columns:,} terms; copy all its files again, or make the run again"
+                )
+            yield Rows(keys, vectors.offsets, vectors.indices, vectors.values)
+
+
+def _in_key_order(read: Callable[[], Iterator[pa.RecordBatch]], job: Job | None) -> Iterator[pa.RecordBatch]:
+    """Looking first costs little: one part is in order and needs no scratch space, and several soon show."""
+    if _is_sorted(read()):
+        yield from read()
+    elif job:
+        spill = Spill(job, write_runs(job.space, read(), 2 * job.space.budget.task_bytes))
+        yield from filter(len, (rows.read() for rows in spill.ranges(split_keys=True)))
+        spill.remove()
+    else:
+        yield sort_rows(pa.concat_batches(list(read())))
+
+
+def _is_sorted(stream: Iterable[pa.RecordBatch]) -> bool:
+    last: list[pa.Array] = []
+    for batch in stream:
+        keys = pa.concat_arrays([*last, batch["key"]])
+        if pc.less(keys[1:], keys[:-1]).true_count:
+            return False
+        last = [keys[-1:]]
+    return True
