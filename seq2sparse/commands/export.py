@@ -95,7 +95,7 @@ def _format(given: str | None, output: str) -> str:
 def _report(done: "Exported", labels: str | None) -> None:
     rows = {"matrix": f"{done.rows:,} rows by {done.columns:,} columns, with {done.entries:,} entries"}
     if done.new_labels:
-        names = ", ".join(f"{name!r:.40}" for name in done.new_labels[:5])
+        names = ", ".join(f"{name!r:.40}" if name else "(no folder)" for name in done.new_labels[:5])
         more = ", ..." if len(done.new_labels) > 5 else ""
         where = f" that are not in {labels}, and got the next numbers" if labels else ""
         rows["labels"] = f"{len(done.new_labels):,}{where}: {names}{more}"

@@ -1,0 +1,56 @@
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.support.paths import ROOT, require, shared
+from tests.support.running import counts, ok, vectors
+
+
+@pytest.fixture
+def examples(tmp_path):
+    require(shutil.which("make"), "needs make")
+    return shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("build"))
+
+
+def make(folder, *arguments):
+    """The exit code, and the commands that ran."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    done = subprocess.run(
+        ["make", *arguments], cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
+    return done.returncode, [line for line in done.stdout.splitlines() if not line.startswith("make")]
+
+
+def test_the_sample_corpus_suits_the_default_options(tmp_path):
+    ok("-i", ROOT / "examples/corpus", "-o", tmp_path)
+    assert (counts(tmp_path)["vectors"], counts(tmp_path)["dropped_documents"]) == (36, 0)
+    assert min(map(len, vectors(tmp_path).values())) >= 8
+
+
+def test_make_classifies_and_redoes_only_what_is_missing(examples):
+    (examples / "new/cooking/02.txt").rename(examples / "new/cooking/no 2: biscuits.txt")
+    code, commands = make(examples, "PYTHON=false")
+    assert (code, len(commands)) == (2, 5)
+    assert make(examples) == (0, [commands[-1].replace("false", "python3")])
+    rows = [line.split("\t") for line in (examples / "build/predictions.tsv").read_text().splitlines()]
+    assert len(rows) == 6 and all(key.startswith(f"/{predicted}/") for key, predicted in rows)
+    assert make(examples) == (0, [])
+
+    (examples / "new/football/01.txt").write_bytes(b"\xff")
+    assert make(examples) == make(examples) == (2, commands[2:3])
+    (examples / "new/football/01.txt").unlink()
+    code, again = make(examples)
+    assert (code, again[:-1]) == (0, commands[2:4])
+    assert len((examples / "build/predictions.tsv").read_text().splitlines()) == 5
+
+
+def test_accuracy_is_within_two_points_of_scikit_learn():
+    command = [sys.executable, ROOT / "benchmarks/accuracy.py", shared("corpora/20news.seq")]
+    printed = subprocess.check_output(command, text=True)
+    ours, theirs = map(float, re.findall(r"([\d.]+)%", printed))
+    assert theirs > 80 and abs(ours - theirs) <= 2
