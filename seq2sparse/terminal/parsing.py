@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from collections import deque
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -17,10 +18,23 @@ _DASHES = re.compile("^[\u2010-\u2015\u2212]+")
 
 
 class Option(click.Option):
-    def __init__(self, *args: Any, group: str = "Options", **kwargs: Any) -> None:
+    """One that `gathers` takes every word up to the next flag, as `-i` always does. A switch with an
+    `optional_value` may be followed by any word, of which only `false` has a meaning.
+    """
+
+    def __init__(
+        self,
+        *args: Any,
+        group: str = "Options",
+        gathers: bool = False,
+        optional_value: bool = False,
+        **kwargs: Any,
+    ) -> None:
         kwargs.setdefault("show_default", kwargs.get("default") is not None)
         super().__init__(*args, **kwargs)
         self.group = group
+        self.gathers = gathers or self.name == "inputs"
+        self.optional_value = optional_value
 
 
 def option(*names: str, **settings: Any) -> Callable[[Function], Function]:
@@ -61,25 +75,32 @@ class MahoutCommand(click.Command):
             for flag in param.opts
             if isinstance(param, click.Option)
         }
-        words, plain, last = iter(args), [], None
-        for word in words:
+        words, plain, last = deque(args), [], None
+        switches: dict[str, bool] = {}
+        while words:
+            word = words.popleft()
             flag, equals, value = word.partition("=")
             if word.startswith("-D"):
                 flag, equals, value = "-D", word[2:3], word[2:]
             if flag not in flags:
-                if not (last and last.name == "inputs") or _looks_like_flag(word):
+                if not (isinstance(last, Option) and last.gathers) or _looks_like_flag(word):
                     raise _unknown(word, flags, ctx)
                 plain += [last.opts[0], word]
                 continue
             last = flags[flag]
+            if isinstance(last, Option) and last.optional_value:
+                if not equals and words and not _looks_like_flag(words[0]):
+                    value = words.popleft()
+                switches[last.opts[0]] = value.lower() != "false"
+                continue
             if last.is_flag:
                 plain.append(word)
                 continue
-            found = value if equals else next(words, None)
+            found = value if equals else words.popleft() if words else None
             if found is None or (not equals and found in flags):
                 raise OptionError(f"{flag} needs a value; see {ctx.command_path} --help")
             plain += [flag, found]
-        return super().parse_args(ctx, plain)
+        return super().parse_args(ctx, plain + [flag for flag, is_on in switches.items() if is_on])
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups: dict[str, list[tuple[str, str]]] = {}

@@ -1,0 +1,81 @@
+"""`split`: a training set and a test set."""
+
+from functools import partial
+from typing import Any
+
+import click
+
+from seq2sparse.errors import OptionError
+from seq2sparse.inputs.options import InputOptions
+from seq2sparse.terminal import flags, neighbours
+from seq2sparse.terminal.parsing import MahoutCommand, option
+
+_EPILOG = """\b
+Examples:
+  seq2sparse split -i out/tfidf-vectors -tr train -te test -rp 20 -ow
+  seq2sparse split -i lines.txt -mro halves -sp 50
+"""
+_SIZES = ("rp", "rs", "sp", "ss")
+folder = partial(flags.paths, metavar="FOLDER")
+test_set = partial(option, group="The test set", metavar="N")
+percentage = partial(test_set, type=click.IntRange(0, 100))
+records = partial(test_set, type=click.IntRange(0))
+
+
+@click.command(cls=MahoutCommand, epilog=_EPILOG)
+@neighbours.inputs("SequenceFiles, or text with a record on each line")
+@folder("-tr", "--trainingOutput", "training", help="For the training set. Files keep their names.")
+@folder("-te", "--testOutput", "test", help="For the test set.")
+@folder("-mro", "--mapRedOutputDir", "both", help="Instead, for training-r-00000 and test-r-00000.")
+@neighbours.method("If all three folders are given, mapreduce writes -mro and sequential the other two.")
+@flags.overwrite
+@percentage("-rp", "--randomSelectionPct", "rp", help="This percentage of each file, at random.")
+@records("-rs", "--randomSelectionSize", "rs", help="So many records of each file, at random.")
+@percentage("-sp", "--testSplitPct", "sp", help="This percentage of each file, from its end.")
+@records("-ss", "--testSplitSize", "ss", help="So many records of each file, from its end.")
+@percentage("-sl", "--splitLocation", "location", default=100, help="Start -sp or -ss at this percentage.")
+@test_set("--seed", type=click.IntRange(0, (1 << 32) - 1), default=0, help="Decides the random choice.")
+@flags.reading(
+    "-seq", "--sequenceFiles", "only_sequencefiles", is_flag=True, help="Refuse any other kind of file."
+)
+@flags.reading("-c", "--charset", metavar="NAME", default="utf-8", help="The encoding of text files.")
+@flags.storage
+@flags.quiet
+def command(
+    inputs: tuple[str, ...],
+    *,
+    training: str | None,
+    test: str | None,
+    both: str | None,
+    method: str,
+    location: int,
+    seed: int,
+    only_sequencefiles: bool,
+    charset: str,
+    quiet: bool,
+    **keywords: Any,
+) -> None:
+    """Divides the records of each file between a training set and a test set of an exact size."""
+    from seq2sparse.neighbours.holdout import Holdout
+    from seq2sparse.neighbours.split import Splitter
+
+    sizes = [(flag, amount) for flag in _SIZES if (amount := keywords.pop(flag)) is not None]
+    if len(sizes) != 1:
+        raise OptionError("give the size of the test set by exactly one of -rp, -rs, -sp and -ss")
+    ((flag, amount),) = sizes
+    holdout = Holdout(
+        amount,
+        is_percentage=flag in ("rp", "sp"),
+        is_random=flag in ("rp", "rs"),
+        location=location,
+        seed=seed,
+    )
+    settings = neighbours.settings_of(keywords, quiet, writes_sequencefiles=True)
+    splitter = Splitter(holdout, settings, InputOptions(charset=charset).decoding, only_sequencefiles)
+    if training and test and (method == "sequential" or not both):
+        divided = splitter.into_folders(inputs, training, test)
+    elif both:
+        divided = splitter.into_job_folder(inputs, both)
+    else:
+        raise OptionError("give the folders to write: -tr and -te, or -mro")
+    neighbours.note(f"training records: {divided.training:,}; test records: {divided.test:,}", quiet)
