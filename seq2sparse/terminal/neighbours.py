@@ -1,7 +1,8 @@
 """What the commands of Mahout's neighbours share: some flags, their notes, and the way out for a dump."""
 
+import os
 import sys
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -67,8 +68,20 @@ def write_dump(
     with closing(pieces):
         if output is None:
             with reporting("write", "standard output"):
-                sys.stdout.buffer.writelines(pieces)
-                sys.stdout.buffer.flush()
+                _print(pieces)
         else:
             with publish_file(settings.locate_dump(output), reads=reads) as file:
                 file.writelines(pieces)
+
+
+def _print(pieces: Iterable[Any]) -> None:
+    try:
+        for piece in pieces:
+            rest = memoryview(piece)
+            while rest:  # Under PYTHONUNBUFFERED, a write may take only a part.
+                rest = rest[sys.stdout.buffer.write(rest) :]
+        sys.stdout.buffer.flush()
+    except OSError:
+        # Python would try again at exit, and add a message of its own.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise
