@@ -19,9 +19,10 @@ from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
 from pyspark import Accumulator, SparkContext
 from pyspark.accumulators import AddingAccumulatorParam
 
+from seq2sparse.engines.background import in_background
 from seq2sparse.engines.base import Item, Result
 from seq2sparse.engines.spark_context import spark_context
-from seq2sparse.engines.spark_jvm import cause_in, in_background, is_local
+from seq2sparse.engines.spark_jvm import cause_in, is_local
 from seq2sparse.engines.tuning import tune_process
 from seq2sparse.errors import OptionError, Seq2SparseError, StorageError, WorkerError
 from seq2sparse.version import __version__
@@ -73,6 +74,7 @@ class SparkEngine:
             context.setJobGroup(group, getattr(task, "func", task).__name__.strip("_"))
             return context.parallelize(inputs, len(inputs)).map(run).collect()
 
+        # A signal in the middle of a call into the JVM would spoil the connection.
         job = in_background(submit)
         try:
             self._follow(job, reports, on_done)

@@ -12,22 +12,12 @@ from urllib.parse import urlsplit
 
 from pyspark import SparkConf, SparkContext
 
-from seq2sparse.engines.spark_jvm import (
-    LOOPBACK,
-    cause_in,
-    in_background,
-    is_local,
-    is_submitted,
-    jvm,
-    wants_log,
-)
+from seq2sparse.engines.background import in_background
+from seq2sparse.engines.spark_jvm import LOOPBACK, cause_in, is_local, is_submitted, jvm, wants_log
 from seq2sparse.errors import OptionError, Seq2SparseError, WorkerError
 
-_DEFAULTS = {
-    "spark.ui.showConsoleProgress": "false",
-    # Results are the indexes of scratch files, which the driver needs however many they are.
-    "spark.driver.maxResultSize": "0",
-}
+# Results are the indexes of scratch files, which the driver needs however many they are.
+_DEFAULTS = {"spark.driver.maxResultSize": "0"}
 _LOCAL_DEFAULTS = {
     "spark.ui.enabled": "false",
     "spark.driver.host": LOOPBACK,
@@ -67,6 +57,7 @@ def _configuration(master: str | None, local_cores: int) -> SparkConf:
         cores = local_cores if threads[1] == "*" else threads[1] or 1
         master = f"local[{cores},{conf.get('spark.task.maxFailures', '4')}]"
     conf.setMaster(master)
+    conf.set("spark.ui.showConsoleProgress", "false")  # It would draw over ours.
     if conf.get("spark.app.name", "") in ("", "pyspark-shell", "__main__.py"):
         conf.setAppName("seq2sparse")
     for name, value in (_DEFAULTS | (_LOCAL_DEFAULTS if is_local(master) else {})).items():

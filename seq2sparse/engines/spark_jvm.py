@@ -5,12 +5,10 @@ import os
 import re
 import shutil
 import tempfile
-import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Future
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import psutil
 from pyspark import SparkConf, SparkContext
@@ -20,11 +18,11 @@ from pyspark.java_gateway import launch_gateway
 
 from seq2sparse.errors import OptionError, WorkerError
 
-T = TypeVar("T")
 LOOPBACK = "127.0.0.1"
 # For the JVM to remove its temporary files. Ctrl-C is to take effect within two seconds in all.
 _EXIT_SECONDS = 0.8
 _SETTINGS_VARIABLES = ("PYSPARK_SUBMIT_ARGS", "SPARK_SUBMIT_OPTS")
+_END_OF_CAUSE = re.compile(r"\n\s+at |\s+SQLSTATE: |\nDriver stacktrace:|\nRun with --help")
 
 
 @contextmanager
@@ -69,23 +67,9 @@ def wants_log(*settings: str) -> bool:
     return bool(mentioned) or (folder / "log4j2.properties").exists()
 
 
-def in_background(call: Callable[[], T]) -> Future[T]:
-    """A call into the JVM has no timeout, and a signal in the middle of one would spoil the connection."""
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(call())
-        except Exception as error:
-            outcome.set_exception(error)
-
-    threading.Thread(target=run, daemon=True).start()
-    return outcome
-
-
 def cause_in(report: str) -> str:
     """The line that matters in a JVM's report: the last before its stack, where a Python traceback ends."""
-    lines = re.split(r"\n\s+at |\nDriver stacktrace:|\nRun with --help", report)[0].strip().splitlines()
+    lines = _END_OF_CAUSE.split(report)[0].strip().splitlines()
     line = lines[-1] if lines else "no reason was given"
     return re.sub(r"^.*\b(org\.apache|java)\.[\w.$]+: ", "", line).strip(" :.")[:500]
 
