@@ -97,8 +97,8 @@ class Keywords:
     def _analyzer(self, default: AnalyzerSpec) -> AnalyzerSpec:
         if default.is_user_function and self._left.get("analyzer") != default.name:
             raise OptionError(
-                f"the model was made with the function {default.name}, and a model never runs code by itself: "
-                f"if you trust that function, give -a {default.name}"
+                f"the model was made with the function {default.name}, and a model never runs code by "
+                f"itself: if you trust that function, give -a {default.name}"
             )
         return analyzer_spec(
             self._left.pop("analyzer", default.name),

@@ -106,7 +106,7 @@ def _check_size(size: int, highest_count: int, options: VectorOptions) -> None:
     if not size:
         raise EmptyResultError(
             f"-s {options.min_support} removes every term: the highest count is {highest_count:,}; "
-            f"-s {highest_count} would work"
+            "-s 1 would work"
         )
     if size > MAX_TERMS:
         raise InputError(
@@ -117,7 +117,9 @@ def _check_size(size: int, highest_count: int, options: VectorOptions) -> None:
 def _merge(options: VectorOptions, ngram_total: int, terms: _Range) -> _Terms:
     rows = terms.rows.read()
     if terms.heads:
-        rows = pa.concat_batches([*(head.read() for head in terms.heads), rows])
+        before = pa.concat_batches([head.read() for head in terms.heads])
+        # A prefix of the range's first key may also be a term, which belongs to an earlier range.
+        rows = pa.concat_batches([before.take(to_arrow(np.flatnonzero(to_numpy(before["df"]) == 0))), rows])
     starts = key_starts(rows["key"])
     firsts = np.flatnonzero(starts)
     counts, dfs = group_sums(to_numpy(rows["count"]), firsts), merge_dfs(to_numpy(rows["df"]), starts)

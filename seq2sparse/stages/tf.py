@@ -5,6 +5,7 @@ Counted once, on local ids, before the dictionary exists. Holds the result and o
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -28,8 +29,9 @@ def count_terms(
     lengths, terms, counts = ([np.zeros(0, dtype)] for dtype in (np.int64, np.int32, np.uint8))
     for start, stop in row_batches(occurrences[0][1], batch_entries // len(occurrences)):
         # Sorting (document, term) as one integer brings equal pairs together. 32 bits sort twice as fast.
+        dtype: type[np.unsignedinteger[Any]]
         dtype = np.uint32 if (stop - start).bit_length() + term_bits <= 32 else np.uint64
-        documents = (np.arange(stop - start + 1) << term_bits).astype(dtype)
+        documents: Ints = (np.arange(stop - start + 1) << term_bits).astype(dtype)
         pieces = [_pack(documents, ids, offsets[start : stop + 1]) for ids, offsets in occurrences]
         pairs = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
         pairs.sort()

@@ -153,7 +153,7 @@ class _Writer:
         self._recipe, self._documents, self._out = recipe, documents, out
         self._encoder = VectorEncoder(recipe.size, recipe.options.sequential_access_vector)
         pruning, ids, dfs = recipe.pruning, documents.ids, documents.dfs
-        self._idfs = idf(dfs, pruning.documents)
+        self._idfs = idf(dfs, max(pruning.documents, 1))  # A model without DFs has no N, and needs none.
         # By upper limit, so that weights which prune alike share their work.
         self._kept = {
             limit: (ids >= 0) & (dfs >= pruning.min_df) & (dfs <= limit) for limit in pruning.max_df.values()

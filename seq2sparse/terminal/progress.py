@@ -1,6 +1,7 @@
 """Progress on standard error: bars on a terminal, and a plain line for each stage in a log."""
 
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
@@ -11,11 +12,18 @@ if TYPE_CHECKING:
     import rich.progress
 
 
+# A log gets a line for a stage only if the last line is this old, so a short run has few.
+_LINE_SECONDS = 2.0
+
+
 class _Lines:
+    def __init__(self) -> None:
+        self._next_line = 0.0
+
     def stage(self, label: str, tasks: int) -> Callable[[], None]:
-        # A stage of one task is over too soon to be worth a line.
-        if tasks > 1:
-            self.note(f"{label} ({tasks:,} tasks)")
+        if time.monotonic() >= self._next_line:
+            self._next_line = time.monotonic() + _LINE_SECONDS
+            self.note(label + (f" ({tasks:,} tasks)" if tasks > 1 else ""))
         return lambda: None
 
     def note(self, text: str) -> None:

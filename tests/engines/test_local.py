@@ -1,0 +1,31 @@
+import os
+import signal
+import time
+from functools import partial
+
+import pytest
+
+from seq2sparse.engines.local import LocalEngine
+from seq2sparse.errors import InputError, WorkerError
+from tests.support import tasks
+
+
+def test_results_are_in_order_and_come_from_every_process(tmp_path):
+    done = []
+    with LocalEngine(3) as engine:
+        results = engine.map(partial(tasks.meet, tmp_path, 3), range(9), lambda: done.append(1))
+    assert [item for item, _ in results] == list(range(9))
+    assert len({pid for _, pid in results}) == 3
+    for pid in {pid for _, pid in results} - {os.getpid()}:
+        with pytest.raises(ProcessLookupError):
+            os.kill(pid, 0)
+
+
+def test_a_workers_error_is_raised_as_it_is(tmp_path):
+    with LocalEngine(2) as engine, pytest.raises(InputError, match="bad record"):
+        engine.map(partial(tasks.fail_in_worker, tmp_path, os.getpid(), None), range(2), time.time)
+
+
+def test_a_killed_worker_is_an_error_and_no_hang(tmp_path):
+    with LocalEngine(2) as engine, pytest.raises(WorkerError, match=r"killed by SIGKILL.*--memory"):
+        engine.map(partial(tasks.fail_in_worker, tmp_path, os.getpid(), signal.SIGKILL), range(2), time.time)
