@@ -5,11 +5,12 @@ Most tokens fit in 8 bytes, and are looked up as integers. Arrow hashes the othe
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from seq2sparse.analysis.key_table import Keys, KeyTable
 from seq2sparse.analysis.spans import Spans
-from seq2sparse.arrays import batches, binary_array, binary_parts, offsets_of, to_arrow, to_numpy
+from seq2sparse.arrays import Bytes, batches, binary_array, binary_parts, offsets_of, to_arrow, to_numpy
 
 _KEY_BYTES = 8
 # A window ends in this, so that a key can be read at the start of any token.
@@ -36,7 +37,7 @@ class Interner:
     def __len__(self) -> int:
         return len(self._ids) // 4
 
-    def add_spans(self, window: bytes, spans: Spans) -> None:
+    def add_spans(self, window: Bytes | bytes, spans: Spans) -> None:
         keys = _pack(window, spans)
         self._ids += self._short.ids(keys).data
         if len(long := np.flatnonzero(keys == _UNPACKED)):
@@ -74,9 +75,9 @@ class _StringTable:
 
     def add(self, strings: pa.BinaryArray) -> None:
         self._pending.append(strings)
-        self._pending_bytes += strings.nbytes
+        self._pending_bytes += strings.get_total_buffer_size()
         # Each batch hashes the known strings again, so it must not be smaller than they are.
-        if self._pending_bytes > max(_MIN_PENDING_BYTES, self._distinct.nbytes):
+        if self._pending_bytes > max(_MIN_PENDING_BYTES, self._distinct.get_total_buffer_size()):
             self._encode_pending()
 
     def finish(self) -> tuple[pa.BinaryArray, NDArray[np.int32]]:
@@ -90,7 +91,7 @@ class _StringTable:
         self._distinct, self._pending, self._pending_bytes = encoded.dictionary, [], 0
 
 
-def _pack(window: bytes, spans: Spans) -> Keys:
+def _pack(window: Bytes | bytes, spans: Spans) -> Keys:
     at_each_byte: Keys = np.ndarray(len(window) - _KEY_BYTES + 1, "<u8", window, strides=(1,))
     keys = at_each_byte[spans.starts]
     keys |= _FILLERS.take(spans.ends - spans.starts, mode="clip")
@@ -103,7 +104,9 @@ def _unpack(keys: Keys) -> pa.BinaryArray:
     return binary_array(offsets_of(np.bitwise_count(used.view(np.uint64))), data[used])
 
 
-def _cut_out(window: bytes, spans: Spans) -> pa.BinaryArray:
+def _cut_out(window: Bytes | bytes, spans: Spans) -> pa.BinaryArray:
     """The spans' bytes. Arrow sees tokens and gaps in turn, and reads only the tokens."""
-    tokens_and_gaps = binary_array(np.column_stack(spans).ravel(), window)
-    return tokens_and_gaps.take(to_arrow(np.arange(0, len(tokens_and_gaps), 2)))
+    edges = np.empty(2 * len(spans.starts), np.int32)
+    edges[::2], edges[1::2] = spans
+    tokens = to_arrow(np.arange(0, len(edges), 2, dtype=np.int32))
+    return pc.take(binary_array(edges, window), tokens, boundscheck=False)

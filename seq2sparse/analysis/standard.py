@@ -10,10 +10,12 @@ import numpy as np
 
 from seq2sparse.analysis import word_break as wb
 from seq2sparse.analysis.spans import MAX_TOKEN_UNITS, Positions, Spans, Utf16View, true_runs
-from seq2sparse.arrays import Bytes, Mask, run_starts
+from seq2sparse.arrays import Bytes, Mask, offsets_of
 
 # Below one byte in this many, it is faster to count the bytes that are skipped than to list the others.
 _FEW = 32
+# The number of classes that are not marks.
+_BASES = wb.SOUTHEAST_ASIAN_MARK
 
 
 def standard_spans(window: bytes) -> Spans:
@@ -60,8 +62,9 @@ def _before_skipping(indices: Positions, skipped: Positions) -> Positions:
 
 def _spans_of_bases(bases: Bytes) -> Spans:
     """The tokens, of any length, in a row of characters without marks."""
-    in_word = _in_word(bases)
-    if bases.max() < wb.KATAKANA:
+    highest = bases.max()
+    in_word = _in_word(bases, has_hebrew=highest >= wb.HEBREW)
+    if highest < wb.KATAKANA:
         return true_runs(in_word)
     katakana, connector = bases == wb.KATAKANA, bases == wb.CONNECTOR
     compatible = (katakana[:-1] == katakana[1:]) | connector[:-1] | connector[1:]
@@ -71,27 +74,28 @@ def _spans_of_bases(bases: Bytes) -> Spans:
     return Spans(np.flatnonzero(in_token[1:] & ~joined) + 1, np.flatnonzero(in_token[:-1] & ~joined) + 1)
 
 
-def _in_word(bases: Bytes) -> Mask:
+def _in_word(bases: Bytes, has_hebrew: bool) -> Mask:
     """Letters, digits and Katakana, and the punctuation and connectors that they hold on to."""
     in_word = wb.among(bases, wb.DIGIT, wb.KATAKANA)
     candidates = wb.among(bases[1:-1], wb.DOUBLE_QUOTE, wb.MID_DIGIT)
     candidates &= in_word[:-2]
-    candidates &= in_word[2:] | (bases[:-2] == wb.HEBREW)
+    candidates &= in_word[2:] | (bases[:-2] == wb.HEBREW) if has_hebrew else in_word[2:]
     before = np.flatnonzero(candidates)
-    in_word[before + 1] = _holds_punctuation()[bases[before], bases[before + 1], bases[before + 2]]
+    trios = bases.take(before) * np.intp(_BASES**2) + bases[1:].take(before) * np.intp(_BASES)
+    in_word[1:][before] = _holds_punctuation().take(trios + bases[2:].take(before))
 
     # A row of connectors counts only if it touches a word.
-    connectors = np.flatnonzero(bases == wb.CONNECTOR)
-    firsts = np.flatnonzero(run_starts(connectors - np.arange(len(connectors))))
-    starts, lengths = connectors[firsts], np.diff(firsts, append=len(connectors))
-    in_word[connectors] = np.repeat(in_word[starts - 1] | in_word[starts + lengths], lengths)
+    starts, ends = true_runs(bases == wb.CONNECTOR)
+    held = in_word.take(starts - 1) | in_word.take(ends)
+    starts, lengths = starts[held], (ends - starts)[held]
+    in_word[np.repeat(starts - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())] = True
     return in_word
 
 
 @cache
 def _holds_punctuation() -> Mask:
     """By the classes of three characters in a row, whether the middle one belongs to a word."""
-    holds = np.zeros((wb.SOUTHEAST_ASIAN_MARK,) * 3, np.bool_)
+    holds = np.zeros((_BASES,) * 3, np.bool_)
     letters = slice(wb.LETTER, wb.HANGUL + 1)
     holds[letters, [wb.MID_LETTER, wb.MID_BOTH, wb.SINGLE_QUOTE], letters] = True
     holds[wb.DIGIT, [wb.MID_DIGIT, wb.MID_BOTH, wb.SINGLE_QUOTE], wb.DIGIT] = True

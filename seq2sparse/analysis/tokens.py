@@ -4,16 +4,43 @@ from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
+
+from seq2sparse.arrays import string_run_starts, to_arrow, to_numpy
+
+_BATCH_IDS = 1 << 16
 
 
 @dataclass
 class Tokens:
     """Text `i` is the terms of `vocabulary` at `ids[offsets[i] : offsets[i + 1]]`.
 
-    The vocabulary is in no order. Each of its terms is distinct and is used at least once.
+    Each term of the vocabulary is distinct and is used at least once.
     """
 
     vocabulary: pa.StringArray
     ids: NDArray[np.int32]
     offsets: NDArray[np.int64]
+
+    def as_terms(self, terms: pa.StringArray) -> "Tokens":
+        """Replaces each token by its row of `terms`, or drops it where that is empty.
+
+        The new vocabulary is in byte order. To save memory, the new ids are written over the old.
+        """
+        order = to_numpy(pc.sort_indices(terms)).view(np.int64)
+        terms = terms.take(to_arrow(order))
+        # The empty terms come first, and so get the id -1.
+        starts = string_run_starts(terms) & (to_numpy(pc.binary_length(terms)) > 0)
+        term_ids = np.empty(len(order), np.int32)
+        term_ids[order] = np.cumsum(starts, dtype=np.int32) - 1
+
+        count, offsets = 0, np.zeros_like(self.offsets)
+        for start in range(0, len(self.ids), _BATCH_IDS):
+            block = term_ids.take(self.ids[start : start + _BATCH_IDS])
+            kept = np.flatnonzero(block >= 0)
+            ending_here = slice(*self.offsets.searchsorted([start, start + len(block)], "right"))
+            offsets[ending_here] = count + kept.searchsorted(self.offsets[ending_here] - start)
+            block.take(kept, out=self.ids[count : count + len(kept)], mode="wrap")
+            count += len(kept)
+        return Tokens(terms.take(to_arrow(np.flatnonzero(starts))), self.ids[:count], offsets)

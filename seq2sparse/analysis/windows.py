@@ -14,9 +14,10 @@ from seq2sparse.analysis.spans import Spans
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.arrays import Bytes, batches, binary_parts
 
-WINDOW_BYTES = 1 << 18
+WINDOW_BYTES = 1 << 19
 # Enough to see the whole of a window's last token and of the next, at 3 bytes for a UTF-16 unit.
 _LOOKAHEAD_BYTES = 2048
+_NOTHING, _LINE_BREAK = from_utf8([b"", b"\n"])
 
 
 @dataclass(frozen=True)
@@ -29,7 +30,8 @@ class WindowTokenizer:
     find: Callable[[bytes], Spans]
     regroup: Callable[[bytes, Spans], Spans] = lambda _, words: words
 
-    def __call__(self, texts: pa.StringArray) -> Tokens:
+    def __call__(self, texts: pa.StringArray, fold_ascii: bool) -> Tokens:
+        """`fold_ascii` lowers A to Z at once, which leaves fewer distinct tokens for the filters."""
         interner = Interner()
         # As if each text ended in a line break, which no token crosses.
         text_offsets = binary_parts(texts)[0] + np.arange(len(texts) + 1)
@@ -40,7 +42,7 @@ class WindowTokenizer:
             token_ends[:] = len(interner)
             for origin, window, spans in self._windows(_as_lines(texts[first:stop])):
                 token_ends += spans.starts.searchsorted(text_ends - origin)
-                interner.add_spans(window, spans)
+                interner.add_spans(_ascii_lower(window) if fold_ascii else window, spans)
         return Tokens(*interner.finish(), token_offsets)
 
     def _windows(self, data: Bytes) -> Iterator[tuple[int, bytes, Spans]]:
@@ -59,6 +61,15 @@ class WindowTokenizer:
             resume, start = (origin + int(words.starts[last]) if reaches else stop), stop
 
 
+def _ascii_lower(window: bytes) -> Bytes:
+    """`window.lower()`, with SIMD."""
+    data = np.frombuffer(window, np.uint8)
+    lowered = (data - np.uint8(ord("A")) < 26).view(np.uint8)
+    lowered *= np.uint8(ord("a") - ord("A"))
+    lowered |= data
+    return lowered
+
+
 def _count_before(spans: Spans, *positions: int) -> list[int]:
     return [bisect_left(spans.starts, position) for position in positions]
 
@@ -66,8 +77,7 @@ def _count_before(spans: Spans, *positions: int) -> list[int]:
 def _as_lines(texts: pa.StringArray) -> Bytes:
     """The texts with a line break between them. One text, which may be huge, is not copied."""
     if len(texts) > 1:
-        nothing, line_break = from_utf8([b"", b"\n"])
-        texts = pc.binary_join_element_wise(texts, nothing, line_break)
+        texts = pc.binary_join_element_wise(texts, _NOTHING, _LINE_BREAK)
     return binary_parts(texts)[1]
 
 

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from seq2sparse.arrays import Bytes, Floats, Ints, binary_array, binary_parts, offsets_of, to_arrow
 from seq2sparse.errors import InputError
@@ -67,7 +68,8 @@ class StringTupleEncoder:
             beginning = slice(*offsets[:-1].searchsorted([first, first + TOKENS_AT_ONCE]))
             places = offsets[beginning] - first
             some_ids = ids[first : first + TOKENS_AT_ONCE].astype(np.int32, copy=False)
-            texts = self._texts.take(to_arrow(np.insert(some_ids, places, self._room_for_count)))
+            rows = to_arrow(np.insert(some_ids, places, self._room_for_count))
+            texts = pc.take(self._texts, rows, boundscheck=False)
             starts[beginning] = binary_parts(texts)[0][places + np.arange(len(places))]
             starts[beginning] += len(encoded)
             encoded += bytes_of(texts)

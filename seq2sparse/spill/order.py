@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seq2sparse.arrays import Ints, Mask, run_starts, to_arrow, to_numpy
+from seq2sparse.arrays import Ints, Mask, run_starts, string_run_starts, to_arrow, to_numpy
 
 
 def sort_order(keys: pa.Array) -> Ints:
@@ -41,12 +41,7 @@ def sort_rows(rows: pa.RecordBatch) -> pa.RecordBatch:
 
 def key_starts(keys: pa.Array) -> Mask:
     """True where one of the sorted keys differs from the one before it."""
-    if pa.types.is_integer(keys.type):
-        return run_starts(to_numpy(keys))
-    starts = np.ones(len(keys), np.bool_)
-    if len(keys) > 1:
-        starts[1:] = to_numpy(pc.not_equal(keys[1:], keys[:-1]).cast(pa.uint8()))
-    return starts
+    return run_starts(to_numpy(keys)) if pa.types.is_integer(keys.type) else string_run_starts(keys)
 
 
 def group_sums(values: Ints, firsts: Ints) -> Ints:

@@ -13,29 +13,18 @@ import pyarrow.compute as pc
 from seq2sparse.analysis.analyzer import analyze
 from seq2sparse.analysis.spec import AnalyzerSpec
 from seq2sparse.analysis.tokens import Tokens
-from seq2sparse.arrays import batches, binary_parts, offsets_of, row_batches, to_arrow, to_numpy
+from seq2sparse.arrays import batches, binary_parts, offsets_of, row_batches, to_numpy
 from seq2sparse.formats import classes
 from seq2sparse.formats.classes import Compression
 from seq2sparse.formats.sequencefile_writer import Layout
 from seq2sparse.formats.writables import StringTupleEncoder, decode, encode_texts, to_text
-from seq2sparse.spill.order import sort_order
 from seq2sparse.storage.location import Location
 from seq2sparse.workspace import Workspace
-
-_WINDOW = 1 << 16
 
 
 def tokenize(analyzer: AnalyzerSpec, texts: pa.Array, keys: pa.StringArray) -> Tokens:
     """The tokens of the texts. Binary texts are an earlier run's StringTuples, and are taken as they are."""
-    tokens = _stored_tokens(texts) if texts.type == pa.binary() else analyze(analyzer, texts, keys)
-    order = sort_order(tokens.vocabulary)
-    ranks = np.empty(len(order), np.int32)
-    ranks[order] = np.arange(len(order), dtype=np.int32)
-    # In place and by windows, since one document may be most of the memory.
-    for start in range(0, len(tokens.ids), _WINDOW):
-        window = tokens.ids[start : start + _WINDOW]
-        window[:] = ranks.take(window)
-    return Tokens(tokens.vocabulary.take(to_arrow(order)), tokens.ids, tokens.offsets)
+    return _stored_tokens(texts) if texts.type == pa.binary() else analyze(analyzer, texts, keys)
 
 
 def write_tokens(
@@ -64,7 +53,8 @@ def _stored_tokens(tuples: pa.BinaryArray) -> Tokens:
         known += len(encoded.dictionary)
     union = pa.concat_arrays(vocabularies).dictionary_encode()
     offsets = offsets_of(np.concatenate([np.zeros(0, np.int32), *lengths]))
-    return Tokens(union.dictionary, to_numpy(union.indices)[np.concatenate(ids)], offsets)
+    tokens = Tokens(union.dictionary, to_numpy(union.indices)[np.concatenate(ids)], offsets)
+    return tokens.as_terms(union.dictionary)
 
 
 def _decoded(tuples: pa.BinaryArray) -> Iterator[pa.ListArray]:

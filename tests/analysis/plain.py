@@ -44,6 +44,7 @@ def analyzed(spec, texts):
     tokens = analyze(spec, sliced, pa.array([f"/{row}" for row in range(len(texts))], pa.string()))
     tokens.vocabulary.validate(full=True)
     terms = tokens.vocabulary.to_pylist()
+    assert terms == sorted(terms, key=str.encode)
     assert (tokens.vocabulary.type, tokens.ids.dtype, tokens.offsets.dtype) == (pa.string(), "i4", "i8")
     assert len(set(terms) - {""}) == len(terms)
     assert np.unique(tokens.ids).tolist() == list(range(len(terms)))

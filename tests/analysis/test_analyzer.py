@@ -71,7 +71,7 @@ def test_windows_and_batches_leave_no_trace(name, window_bytes, monkeypatch):
     expected = analyzed(name, texts)
     monkeypatch.setattr(windows, "WINDOW_BYTES", window_bytes)
     monkeypatch.setattr(analyzer, "_BATCH_BYTES", 500)
-    monkeypatch.setattr(analyzer, "_BATCH_IDS", 7)
+    monkeypatch.setattr("seq2sparse.analysis.tokens._BATCH_IDS", 7)
     monkeypatch.setattr(interning, "_BATCH_IDS", 11)
     monkeypatch.setattr(interning, "_MIN_PENDING_BYTES", 100)
     assert analyzed(name, texts) == expected
