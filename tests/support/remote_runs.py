@@ -1,0 +1,76 @@
+"""Whole runs whose files are on HDFS, checked against Mahout's output or against a local run."""
+
+import json
+import shlex
+
+from seq2sparse.budget import Budget
+from seq2sparse.storage.location import walk
+from seq2sparse.storage.resolve import Resolver
+from tests.support.compare import differences
+from tests.support.paths import DATA
+from tests.support.running import ok, records
+
+SMALL = DATA / "inputs" / "small.seq"
+CASES = {case["name"]: case for case in json.loads((DATA / "small.json").read_text())}
+
+
+def small_tasks(workers):
+    """A budget that cuts the small corpus into two tasks for each worker, in every stage."""
+    return Budget(workers, 1 << 20, least_task_bytes=1, least_block_bytes=256)
+
+
+def upload(file, folder_url):
+    url = f"{folder_url}/{file.name}"
+    Resolver().locate(url).concatenate([file.read_bytes()])
+    return url
+
+
+def download(url, folder):
+    """All the files, hidden ones too."""
+    root = Resolver().locate(url)
+    for entry in walk(root, lambda _: True):
+        copy = folder / entry.location.relative_to(root)
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(entry.location.read_bytes())
+    return folder
+
+
+def hidden_names(url):
+    return [entry.location.name for entry in Resolver().locate(url).list() if entry.location.name[0] == "."]
+
+
+def assert_mahouts(name, url, tmp_path):
+    copy = download(url, tmp_path / "copy")
+    assert list(differences(DATA / "expected" / CASES[name].get("expected", name), copy)) == []
+    assert (copy / "_SUCCESS").exists() and (copy / "tf-vectors" / "_SUCCESS").exists()
+    assert not hidden_names(url)
+    return copy
+
+
+def check_case(name, url, tmp_path, *more):
+    source = DATA / CASES[name]["input"].removeprefix("conformance/").removeprefix("sequencefiles/")
+    ok("-i", upload(source, url), "-o", f"{url}/out", *shlex.split(CASES[name]["options"]), *more)
+    copy = assert_mahouts(name, f"{url}/out", tmp_path)
+    assert len(list(copy.glob("tokenized-documents/part-*"))) > 1, "one task did it all"
+
+
+def check_transform(url, tmp_path, *more):
+    """Documents of the original run get their original vectors, from a model that Mahout wrote."""
+    model = DATA / "expected" / "bigrams"
+    for file in model.rglob("*"):
+        if file.is_file():
+            upload(file, f"{url}/model/{file.parent.relative_to(model)}")
+    ok("transform", "--model", f"{url}/model", "-ng", 2, "-i", upload(SMALL, url), "-o", f"{url}/new", *more)
+    ok("transform", "--model", model, "-ng", 2, "-i", SMALL, "-o", tmp_path / "local")
+    copy = download(f"{url}/new", tmp_path / "copy")
+    assert list(differences(tmp_path / "local", copy)) == []
+    assert len(records(copy, "tfidf-vectors/part-*")) == len(records(SMALL.parent, SMALL.name))
+
+
+def check_cooccur(url, tmp_path, *more):
+    options = ["--window", 1, "-nr", 2]
+    ok("cooccur", "-i", upload(SMALL, url), "-o", f"{url}/pairs", *options, *more)
+    ok("cooccur", "-i", SMALL, "-o", tmp_path / "local", *options)
+    copy = download(f"{url}/pairs", tmp_path / "copy")
+    for part in ("part-r-00000", "part-r-00001"):
+        assert (copy / part).read_bytes() == (tmp_path / "local" / part).read_bytes() != b""
