@@ -17,8 +17,9 @@ from seq2sparse.api_keywords import (
     checked,
     path_text,
 )
+from seq2sparse.keywords import weight_name
 from seq2sparse.matrix import read_rows, read_terms
-from seq2sparse.result import Result, weight_name
+from seq2sparse.result import Result
 from seq2sparse.storage.resolve import Resolver
 from seq2sparse.summary import PairSummary, VectorSummary
 from seq2sparse.workspace import Silent
@@ -70,15 +71,17 @@ def load(folder: AnyPath, *, weight: str | None = None, **keywords: Unpack[Stora
 
     check_type("weight", weight, str | None)
     checked(keywords, StorageKeywords)
-    weight, resolver = weight_name(weight), Resolver(keywords.get("fs"), keywords.get("properties", {}))
+    weight = None if weight is None else weight_name(weight)
+    resolver = Resolver(keywords.get("fs"), keywords.get("properties", {}))
     result = Result(resolver.locate(path_text("folder", folder)))
     files = result.matrix_files(weight)
-    terms = [term for batch in read_terms(result, None) for term in batch.to_pylist()]
     keys: list[str] = []
-    blocks = [csr_matrix((0, len(terms)))]
-    for rows in read_rows(files, len(terms)):
-        keys += rows.keys.to_pylist()
-        blocks.append(csr_matrix((rows.values, rows.indices, rows.offsets), (len(rows.keys), len(terms))))
+    with result.unchanged():
+        terms = [term for batch in read_terms(result, None) for term in batch.to_pylist()]
+        blocks = [csr_matrix((0, len(terms)))]
+        for rows in read_rows(result, files, len(terms)):
+            keys += rows.keys.to_pylist()
+            blocks.append(csr_matrix((rows.values, rows.indices, rows.offsets), (len(rows.keys), len(terms))))
     matrix = vstack(blocks, format="csr")
     blocks.clear()
     # The order of code points is that of UTF-8's bytes.

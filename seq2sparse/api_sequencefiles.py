@@ -10,10 +10,11 @@ from seq2sparse.api_keywords import AnyPath, StorageKeywords, check_type, checke
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats.classes import Compression, codec_class
 from seq2sparse.formats.python_values import ENCODERS, UNSUITABLE, class_of, to_python
-from seq2sparse.formats.sequencefile import read_header, read_records
 from seq2sparse.formats.sequencefile_writer import Layout
-from seq2sparse.result import open_verified
-from seq2sparse.storage.location import Entry, Location, walk
+from seq2sparse.inputs.opening import open_verified
+from seq2sparse.inputs.records import header_and_batches
+from seq2sparse.neighbours.files import is_hidden
+from seq2sparse.storage.location import Location, walk
 from seq2sparse.storage.output import publish_file
 from seq2sparse.storage.resolve import Resolver
 
@@ -27,24 +28,19 @@ def read_sequencefile(path: AnyPath, **keywords: Unpack[StorageKeywords]) -> Ite
     files = [
         file.location
         for entry in resolver.expand(path_text("path", path))
-        for file in (walk(entry.location, _is_visible) if entry.is_dir else [entry])
+        for file in (walk(entry.location, lambda found: not is_hidden(found)) if entry.is_dir else [entry])
     ]
     if not files:
         raise InputError(f"{path} holds no files; give a SequenceFile, or a folder of them")
     return chain.from_iterable(map(_records, files))
 
 
-def _is_visible(entry: Entry) -> bool:
-    return not entry.location.name.startswith(("_", "."))
-
-
 def _records(file: Location) -> Iterator[tuple[Any, Any]]:
     with open_verified(file) as stream:
-        header = read_header(stream, str(file))
-        for records in read_records(stream, str(file), header, batch_bytes=1 << 20):
-            where = f"{file} at byte {records.offset}"
-            keys = to_python(header.key_class, records.keys, where)
-            yield from zip(keys, to_python(header.value_class, records.values, where), strict=True)
+        header, batches = header_and_batches(stream, str(file))
+        for keys, values, where in batches:
+            columns = to_python(header.key_class, keys, where), to_python(header.value_class, values, where)
+            yield from zip(*columns, strict=True)
 
 
 def write_sequencefile(

@@ -1,17 +1,17 @@
 """The `seq2sparse` program: picks the command, and turns every way of ending into an exit code."""
 
 import os
-import signal
 import sys
+from contextlib import suppress
 from importlib import import_module
-from pathlib import Path
-from types import FrameType
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
-import click
-
-from seq2sparse.engines.tuning import tune_process
 from seq2sparse.errors import OptionError, Seq2SparseError
+from seq2sparse.terminal.signals import exit_on_signals
+from seq2sparse.terminal.streams import discard_output, prepare_streams
+
+if TYPE_CHECKING:
+    import click
 
 # Each command word, and its module in `commands`. Only the one that runs is imported.
 COMMANDS = {
@@ -26,21 +26,36 @@ COMMANDS = {
     "rowid": "rowid",
     "split": "split",
 }
-_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def main() -> NoReturn:
-    tune_process()
-    for number in _STOP_SIGNALS:
-        if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
-            signal.signal(number, _stop)
-    sys.exit(run(sys.argv[1:]))
+    prepare_streams()
+    try:
+        with exit_on_signals():
+            # Imports that take any time wait until here, where Ctrl-C no longer gives a traceback.
+            from seq2sparse.engines.tuning import tune_process
+
+            tune_process()
+            exit_code = run(sys.argv[1:])
+    except Exception as error:
+        if sys.flags.dev_mode:
+            raise
+        exit_code = _fail(
+            f"unexpected {type(error).__name__}: {error!s:.300}; this is a fault in seq2sparse, so please "
+            "report it, with the traceback that PYTHONDEVMODE=1 shows",
+            1,
+        )
+    discard_output()
+    sys.exit(exit_code)
 
 
 def run(arguments: list[str]) -> int:
     """Runs one command line, and gives its exit code."""
+    import click
+
     try:
-        _dispatch(arguments)
+        with suppress(click.exceptions.Exit):  # After --help or --version.
+            _dispatch(arguments)
         sys.stdout.flush()
     except click.UsageError as error:
         return _fail(error.format_message(), OptionError.exit_code)
@@ -49,12 +64,13 @@ def run(arguments: list[str]) -> int:
     except MemoryError:
         return _fail("out of memory: lower --memory or --workers, or run on a larger machine", 1)
     except BrokenPipeError:
-        # The reader, such as head, has all that it wants. Python must not try to flush again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        pass  # The reader, such as head, has all that it wants.
+    except OSError as error:
+        return _fail(f"the operating system reported: {error}", 1)
     return 0
 
 
-def load_command(word: str) -> click.Command:
+def load_command(word: str) -> "click.Command":
     command: click.Command = import_module(f"seq2sparse.commands.{COMMANDS[word]}").command
     return command
 
@@ -71,11 +87,8 @@ def _dispatch(arguments: list[str]) -> None:
     command = load_command(word)
     if not arguments:
         raise OptionError("give -i INPUT and -o OUTPUT, or a command; see seq2sparse --help")
-    try:
-        with command.make_context(name, rest) as context:
-            command.invoke(context)
-    except click.exceptions.Exit:
-        return  # After --help or --version.
+    with command.make_context(name, rest) as context:
+        command.invoke(context)
 
 
 def _command_place(arguments: list[str]) -> int | None:
@@ -87,20 +100,13 @@ def _command_place(arguments: list[str]) -> int | None:
 
 
 def _hand_to_mahout(word: str, arguments: list[str]) -> NoReturn:
-    mahout = Path(os.environ.get("MAHOUT_HOME", os.devnull), "bin", "mahout")
-    if os.access(mahout, os.X_OK) and not mahout.samefile(sys.argv[0]):
-        os.execv(mahout, [str(mahout), *arguments])
+    mahout = os.path.join(os.environ.get("MAHOUT_HOME", os.devnull), "bin", "mahout")
+    if os.access(mahout, os.X_OK) and not os.path.samefile(mahout, sys.argv[0]):
+        os.execv(mahout, [mahout, *arguments])
     raise OptionError(
         f"{word!r} is not one of our commands: {', '.join(COMMANDS)}. For Mahout's others, set MAHOUT_HOME, "
         "and they are handed to its bin/mahout"
     )
-
-
-def _stop(number: int, _frame: FrameType | None) -> NoReturn:
-    """Unwinds, which ends the workers and removes the scratch files. No second signal may cut that short."""
-    for other in _STOP_SIGNALS:
-        signal.signal(other, signal.SIG_IGN)
-    sys.exit(128 + number)
 
 
 def _fail(message: str, exit_code: int) -> int:

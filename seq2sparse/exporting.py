@@ -14,8 +14,9 @@ from seq2sparse.errors import InputError
 from seq2sparse.formats import matrices
 from seq2sparse.formats.matrices import Rows
 from seq2sparse.formats.name_lists import decode_names, encode_names
-from seq2sparse.matrix import read_sorted_rows, read_terms, sorting_job
+from seq2sparse.matrix import read_sorted_rows, read_terms
 from seq2sparse.result import Result
+from seq2sparse.sorting import sorting_job
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.output import publish_files
 
@@ -65,12 +66,13 @@ def export(
     with (
         publish_files(done.files, reads=reads) as (file, *others),
         sorting_job(temp_dir or (target.parent if beside and target.is_local else None)) as job,
+        result.unchanged(),
     ):
         lists = dict(zip(beside, others, strict=True))
         for terms in read_terms(result, job):
             _write_names(lists.get("terms"), terms.to_pylist())
             done.columns += len(terms)
-        matrix = _noting(read_sorted_rows(vector_files, done.columns, job), lists.get("keys"), done)
+        matrix = _noting(read_sorted_rows(result, vector_files, done.columns, job), lists.get("keys"), done)
         if kind == "npz":
             matrices.write_npz(file, matrix, done.columns, job.space.scratch_file)
         elif kind == "mtx":

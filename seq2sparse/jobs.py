@@ -7,11 +7,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import fields, replace
 from typing import Any
 
-from seq2sparse.artifacts import TF_VECTORS
+from seq2sparse.artifacts import FREQUENCY, TF_VECTORS
 from seq2sparse.errors import InputError, OptionError
+from seq2sparse.formats.classes import INT, LONG
 from seq2sparse.keywords import Keywords
 from seq2sparse.options import FLAGS, FileOptions, VectorOptions
-from seq2sparse.result import Result
+from seq2sparse.result import Result, read_batches
 from seq2sparse.session import open_session
 from seq2sparse.summary import PairSummary, VectorSummary
 from seq2sparse.workspace import Progress
@@ -55,10 +56,15 @@ def transform(
         from seq2sparse.mahout_model import check_flags
         from seq2sparse.stages.model import load_model
 
-        loaded = load_model(session.job, result, options.uses_df)
-        if not result.record:
-            options = check_flags(session.job, result, loaded, options, session.corpus, "analyzer" in given)
-        finished, summary = pipeline.transform(session.job, session.corpus, loaded, options, files)
+        with result.unchanged():
+            loaded = load_model(session.job, result, options.uses_df)
+            if result.record:
+                _check_whole(result, loaded.dfs.total())
+            else:
+                options = check_flags(
+                    session.job, result, loaded, options, session.corpus, "analyzer" in given
+                )
+            finished, summary = pipeline.transform(session.job, session.corpus, loaded, options, files)
         session.publish(finished, [options, files], summary)
     return summary
 
@@ -100,6 +106,14 @@ def _model_options(result: Result, keywords: Keywords) -> VectorOptions:
     if options.uses_df and not result.df_files():
         raise InputError(f"the model {result.folder} has no df-count, which its weights and pruning need")
     return options
+
+
+def _check_whole(model: Result, terms: int) -> None:
+    """The frequency files are only copied, so nothing else would notice that they are short."""
+    model.check_count("terms", terms, f"the dictionary of {model.folder}")
+    if files := model.frequency_files():
+        found = sum(len(batch.keys) for file in files for batch, _ in read_batches(file.location, INT, LONG))
+        model.check_count("terms", found, model.folder / f"{FREQUENCY}*")
 
 
 def _refuse_contradictions(stored: Any, given: Any) -> None:

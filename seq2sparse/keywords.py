@@ -42,7 +42,7 @@ class Keywords:
 
     def vector_options(self, defaults: VectorOptions) -> VectorOptions:
         if isinstance(weight := self._left.get("weight"), str):
-            self._left["weight"] = weight.lower().replace("tf-idf", "tfidf")
+            self._left["weight"] = weight_name(weight)
         if (self._left.get("max_df_sigma") or 0) < 0:
             self._left["max_df_sigma"] = None  # Mahout's way to say "off".
         if isinstance(norm := self._left.get("norm"), str):
@@ -118,6 +118,11 @@ class Keywords:
             return parse_stop_words(file.read_bytes(), str(file))
         except StorageError as error:
             raise OptionError(f"--stopWords needs a file of words, or none: {error}") from None
+
+
+def weight_name(given: str) -> str:
+    """The checked name of a weight in any of its spellings."""
+    return VectorOptions(weight=given.lower().replace("tf-idf", "tfidf")).weight
 
 
 def _strings(given: str | Iterable[str]) -> tuple[str, ...]:

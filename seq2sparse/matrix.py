@@ -1,7 +1,6 @@
 """A finished run as a matrix: its rows and its terms, a batch at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from functools import partial
 
 import numpy as np
@@ -9,8 +8,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.arrays import batches, binary_parts, to_numpy
-from seq2sparse.budget import MIB, Budget
-from seq2sparse.engines.local import LocalEngine
+from seq2sparse.artifacts import TF_VECTORS
+from seq2sparse.budget import MIB
 from seq2sparse.errors import InputError
 from seq2sparse.formats import classes
 from seq2sparse.formats.matrices import Rows
@@ -22,20 +21,10 @@ from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import sort_rows
 from seq2sparse.spill.runs import table, write_runs
 from seq2sparse.storage.location import Entry, Location
-from seq2sparse.storage.output import scratch_folder
-from seq2sparse.workspace import Job, Silent, Workspace
+from seq2sparse.workspace import Job
 
-# Fixed, and small enough for any machine: sorting is a minor part of reading a result.
-BUDGET = Budget(workers=1, task_bytes=8 * MIB)
 # Decoding takes many times the stored bytes.
 _DECODED_AT_ONCE = 1 * MIB
-
-
-@contextmanager
-def sorting_job(temp_dir: Location | None) -> Iterator[Job]:
-    """What a spill needs, in this process alone."""
-    with scratch_folder(temp_dir) as scratch, LocalEngine(1) as engine:
-        yield Job(Workspace(scratch, scratch, BUDGET), engine, Silent())
 
 
 def read_columns(
@@ -70,16 +59,18 @@ def read_terms(result: Result, job: Job | None) -> Iterator[pa.StringArray]:
             )
         count += len(batch)
         yield batch["term"]
+    result.check_count("terms", count, f"the dictionary of {result.folder}")
 
 
-def read_rows(files: Sequence[Entry], columns: int) -> Iterator[Rows]:
+def read_rows(result: Result, files: Sequence[Entry], columns: int) -> Iterator[Rows]:
     """The vectors as the files hold them."""
-    return _decoded(_raw_vectors(files), files, columns)
+    return _decoded(_raw_vectors(files), result, files[0].location.parent, columns)
 
 
-def read_sorted_rows(files: Sequence[Entry], columns: int, job: Job) -> Iterator[Rows]:
+def read_sorted_rows(result: Result, files: Sequence[Entry], columns: int, job: Job) -> Iterator[Rows]:
     """The vectors in the byte order of their keys."""
-    return _decoded(_in_key_order(partial(_raw_vectors, files), job), files, columns)
+    raw = _in_key_order(partial(_raw_vectors, files), job)
+    return _decoded(raw, result, files[0].location.parent, columns)
 
 
 def _raw_vectors(files: Sequence[Entry]) -> Iterator[pa.RecordBatch]:
@@ -87,8 +78,8 @@ def _raw_vectors(files: Sequence[Entry]) -> Iterator[pa.RecordBatch]:
         yield table(key=keys.view(pa.binary()), vector=vectors)
 
 
-def _decoded(raw: Iterable[pa.RecordBatch], files: Sequence[Entry], columns: int) -> Iterator[Rows]:
-    folder = files[0].location.parent
+def _decoded(raw: Iterable[pa.RecordBatch], result: Result, folder: Location, columns: int) -> Iterator[Rows]:
+    rows = entries = 0
     for batch in raw:
         for start, stop in batches(binary_parts(batch["vector"])[0], _DECODED_AT_ONCE):
             keys = batch["key"][start:stop].view(pa.string())
@@ -103,7 +94,12 @@ def _decoded(raw: Iterable[pa.RecordBatch], files: Sequence[Entry], columns: int
                     f"the vectors in {folder} have {needed:,} columns, but the dictionary has "
                     f"{columns:,} terms; copy all its files again, or make the run again"
                 )
+            rows, entries = rows + len(keys), entries + len(vectors.indices)
             yield Rows(keys, vectors.offsets, vectors.indices, vectors.values)
+    result.check_count("vectors", rows, folder)
+    if folder.name == TF_VECTORS:  # They include those that pruning emptied.
+        result.check_count("TF vectors", rows, folder)
+    result.check_count("entries", entries, folder)
 
 
 def _in_key_order(read: Callable[[], Iterator[pa.RecordBatch]], job: Job | None) -> Iterator[pa.RecordBatch]:

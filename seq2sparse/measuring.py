@@ -73,11 +73,12 @@ def measure(result: Result, job: Job, top: int) -> Statistics:
     files = result.matrix_files()
     size = sum(map(len, read_terms(result, job)))
     in_vectors, vectors, empty = np.zeros(size, np.uint32), 0, 0
-    for rows in read_rows(files, size):
+    for rows in read_rows(result, files, size):
         np.add.at(in_vectors, rows.indices, np.uint32(1))
         vectors += len(rows.keys)
         empty += int(np.count_nonzero(np.diff(rows.offsets) == 0))
-    dfs, documents = _read_dfs(result, size) if result.df_files() else (in_vectors, vectors)
+    has_dfs = result.df_files() or (result.record and result.record.options and result.record.options.uses_df)
+    dfs, documents = _read_dfs(result, size) if has_dfs else (in_vectors, vectors)
     histogram = histogram_of(dfs)
     low, high = _kept_range(result, histogram, documents, dfs[in_vectors > 0])
     rare, common = dfs < low, dfs > max(high, low - 1)
@@ -152,13 +153,17 @@ def _best_in_wordcount(result: Result, top: int) -> tuple[dict[str, float], dict
     )
     words: dict[str, float] = {}
     ngrams: dict[str, float] = {}
+    count = 0
     for terms, scores in read_columns(files, classes.TEXT, value_class):
+        count += len(terms)
         batch = pa.record_batch([terms, scores], ["term", "score"])
         if ngram_files:
             is_ngram = pc.match_substring(terms, " ")
             ngrams = _keep_best(ngrams, batch.filter(is_ngram), top)
             batch = batch.filter(pc.invert(is_ngram))
         words = _keep_best(words, batch, top)
+    if result.record and result.record.command == "seq2sparse":
+        result.check_count("terms", count, result.folder / artifacts.WORDCOUNT)
     return words, ngrams
 
 

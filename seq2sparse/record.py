@@ -8,7 +8,7 @@ from typing import Any
 from seq2sparse.analysis.spec import AnalyzerSpec
 from seq2sparse.artifacts import RUN_RECORD
 from seq2sparse.errors import InputError, OptionError
-from seq2sparse.options import VectorOptions
+from seq2sparse.options import FileOptions, VectorOptions
 from seq2sparse.storage.location import Location
 from seq2sparse.version import __version__
 
@@ -16,6 +16,13 @@ FORMAT_VERSION = 1
 _MAX_BYTES = 64 << 20
 # JSON has no infinity.
 _INFINITY = "INF"
+# For each command, the stored names of what readers can count.
+_VECTOR_COUNTS = {"terms": "dictionary_terms", "vectors": "vectors"}
+_COUNTS = {
+    "seq2sparse": _VECTOR_COUNTS | {"TF vectors": "n"},
+    "transform": _VECTOR_COUNTS,
+    "cooccur": {"terms": "words", "entries": "pairs"},
+}
 
 
 @dataclass(frozen=True)
@@ -23,6 +30,9 @@ class RunRecord:
     command: str
     options: VectorOptions | None
     """None for `cooccur`."""
+    parts: int
+    counts: dict[str, int]
+    """Those by which a reader can tell that it has the whole result: see `_COUNTS`."""
 
 
 def encode_record(command: str, inputs: list[str], options: list[Any], counts: Any) -> bytes:
@@ -56,11 +66,19 @@ def parse_record(data: bytes, name: str) -> RunRecord:
         record = json.loads(data)
         if _typed(record, "format_version", int) != FORMAT_VERSION:
             raise InputError(
-                f"{name} has format version {record['format_version']}, and seq2sparse {__version__} reads "
+                f"{name} has format version {record['format_version']!s:.20}, and seq2sparse {__version__} reads "
                 f"version {FORMAT_VERSION}: upgrade seq2sparse"
             )
-        command = _typed(record, "command", str)
-        return RunRecord(command, None if command == "cooccur" else _options(_typed(record, "options", dict)))
+        command, options = _typed(record, "command", str), _typed(record, "options", dict)
+        if command not in _COUNTS:
+            raise ValueError(f"'command' is {command!r:.40}")
+        counts = _typed(record, "counts", dict)
+        return RunRecord(
+            command,
+            None if command == "cooccur" else _options(options),
+            FileOptions(num_reducers=_typed(options, "num_reducers", int)).num_reducers,
+            {what: _typed(counts, name, int) for what, name in _COUNTS[command].items()},
+        )
     except (ValueError, OptionError, OverflowError, RecursionError) as error:
         raise InputError(f"{name} is damaged: {error!s:.200}; restore it, or make the run again") from None
 

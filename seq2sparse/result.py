@@ -2,17 +2,19 @@
 
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
-from typing import TYPE_CHECKING, BinaryIO
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
 
 from seq2sparse import artifacts
 from seq2sparse.errors import InputError, OptionError
-from seq2sparse.options import VectorOptions
+from seq2sparse.inputs.changes import unchanged
 from seq2sparse.record import RunRecord, read_record
-from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.location import Entry, Location, unbroken
 
 if TYPE_CHECKING:
-    from seq2sparse.formats.sequencefile import Records
+    from seq2sparse.inputs.records import Batch
+
+_REMEDY = "copy the folder again, or make the run again"
 
 
 class Result:
@@ -23,7 +25,10 @@ class Result:
         found = folder.stat()
         if not found or not found.is_dir:
             raise InputError(f"{folder} is not a folder; give the output folder of a run")
-        self.record: RunRecord | None = read_record(folder)
+        record_file = (folder / artifacts.RUN_RECORD).stat()
+        self._listed = {record_file.location: record_file} if record_file else {}
+        with self.unchanged():
+            self.record: RunRecord | None = read_record(folder)
         if self.record and self.record.command == "cooccur" and not self.dictionary_files():
             raise InputError(
                 f"{folder} holds a table of pairs, not vectors; run cooccur with --format vectors"
@@ -41,11 +46,23 @@ class Result:
             return self.record.options.weight
         return "tfidf" if self.vector_files("tfidf") or not self.vector_files("tf") else "tf"
 
+    def unchanged(self) -> AbstractContextManager[None]:
+        """Reading goes inside this, so that a run made again meanwhile cannot give a mix of the two."""
+        return unchanged(self._listed.values())
+
+    def check_count(self, what: str, found: int, where: object) -> None:
+        """A file that is cut between records, or missing from the end of a series, shows only in this way."""
+        if self.record and found < (written := self.record.counts.get(what, 0)):
+            raise InputError(
+                f"{where} has {found:,} {what}, but the run wrote {written:,}, so a file is missing or cut "
+                f"short; {_REMEDY}"
+            )
+
     def dictionary_files(self) -> list[Entry]:
-        return _numbered(self.folder, artifacts.DICTIONARY)
+        return self._numbered(self.folder, artifacts.DICTIONARY)
 
     def frequency_files(self) -> list[Entry]:
-        return _numbered(self.folder, artifacts.FREQUENCY)
+        return self._numbered(self.folder, artifacts.FREQUENCY)
 
     def df_files(self) -> list[Entry]:
         return self.parts(artifacts.DF_COUNT)
@@ -67,55 +84,34 @@ class Result:
         if not files:
             remedy = "leave out -wt" if weight and weight != self.weight else "make the run again"
             raise InputError(f"{self.folder} has no {what}; {remedy}")
-        for number, file in enumerate(files):
-            if not file.location.name.endswith(f"{number:05d}"):
-                missing = file.location.parent / artifacts.part_name(number)
-                raise InputError(f"{missing} is missing; copy the folder again, or make the run again")
+        for number in range(max(len(files), self.record.parts if self.record else 0)):
+            if number == len(files) or not files[number].location.name.endswith(f"{number:05d}"):
+                missing = files[0].location.parent / artifacts.part_name(number)
+                raise InputError(f"{missing} is missing; {_REMEDY}")
         return files
 
     def parts(self, folder: str) -> list[Entry]:
-        return _numbered(self.folder / folder if folder else self.folder, "part-")
+        return self._numbered(self.folder / folder if folder else self.folder, "part-")
 
-
-def weight_name(given: str | None) -> str | None:
-    """The weight that a reader of a result asked for, in any spelling that the main job takes."""
-    if given is None:
-        return None
-    return VectorOptions(weight=given.lower().replace("tf-idf", "tfidf")).weight
+    def _numbered(self, folder: Location, prefix: str) -> list[Entry]:
+        pattern = re.compile(re.escape(prefix) + r"(?:[mr]-)?(\d+)")
+        entries = folder.list() if folder.stat() else []
+        numbers = {
+            entry: int(found[1]) for entry in entries if (found := pattern.fullmatch(entry.location.name))
+        }
+        for entry in numbers:
+            self._listed.setdefault(entry.location, unbroken(entry))
+        return sorted(numbers, key=numbers.__getitem__)
 
 
 def read_batches(
     file: Location, key_class: str, value_class: str, span: tuple[int, int | None] = (0, None)
-) -> Iterator[tuple["Records", str]]:
+) -> Iterator[tuple["Batch", str]]:
     """The raw records of a byte range of a file that must have these classes, and where each batch lies."""
-    from seq2sparse.formats.sequencefile import read_header, read_records
+    from seq2sparse.inputs.opening import open_verified
+    from seq2sparse.inputs.records import header_and_batches, require_classes
 
     with open_verified(file) as stream:
-        header = read_header(stream, str(file))
-        if (header.key_class, header.value_class) != (key_class, value_class):
-            raise InputError(
-                f"{file} holds {header.key_class} and {header.value_class}, not {key_class} and {value_class}"
-            )
-        for records in read_records(stream, str(file), header, start=span[0], stop=span[1]):
-            yield records, f"{file} at byte {records.offset}"
-
-
-@contextmanager
-def open_verified(file: Location) -> Iterator[BinaryIO]:
-    """As Hadoop opens a file: checked against the `.crc` that may lie beside it on a local disk."""
-    from seq2sparse.formats.checksums import verified
-
-    crc = file.parent / f".{file.name}.crc"
-    with ExitStack() as stack:
-        stream = stack.enter_context(file.open())
-        if file.is_local and crc.stat():
-            stream = stack.enter_context(verified(stream, stack.enter_context(crc.open()), str(file)))
-        yield stream
-
-
-def _numbered(folder: Location, prefix: str) -> list[Entry]:
-    found = folder.stat()
-    pattern = re.compile(re.escape(prefix) + r"(?:[mr]-)?(\d+)")
-    matches = [(pattern.fullmatch(entry.location.name), entry) for entry in folder.list()] if found else []
-    numbered = sorted(((int(match[1]), entry) for match, entry in matches if match), key=lambda pair: pair[0])
-    return [entry for _, entry in numbered]
+        header, batches = header_and_batches(stream, str(file), *span)
+        require_classes(header, key_class, value_class, str(file), _REMEDY)
+        yield from ((batch, batch.where) for batch in batches)

@@ -63,10 +63,11 @@ def command(
     FILE.keys.jsonl names the rows, FILE.terms.jsonl the columns and, for svm, FILE.labels.jsonl the labels,
     with one JSON string a line.
     """
-    from seq2sparse.result import Result, weight_name
+    from seq2sparse.keywords import weight_name
+    from seq2sparse.result import Result
     from seq2sparse.storage.resolve import Resolver
 
-    kind, weight = _format(kind, output), weight_name(weight)
+    kind, weight = _format(kind, output), None if weight is None else weight_name(weight)
     if labels is not None and kind != "svm":
         raise OptionError(f"--labels is for the svm format, and {kind} has no labels: leave it out")
     locate = Resolver(fs, properties).locate

@@ -10,6 +10,7 @@ import click
 from seq2sparse.errors import OptionError, missing_extra
 from seq2sparse.terminal import flags
 from seq2sparse.terminal.parsing import MahoutCommand
+from seq2sparse.terminal.streams import print_bytes
 
 _EPILOG = """\b
 Examples:
@@ -46,16 +47,16 @@ def command(
     if plot and not find_spec("matplotlib"):
         raise missing_extra("--plot", "plot")
 
-    from seq2sparse.matrix import sorting_job
     from seq2sparse.measuring import measure
     from seq2sparse.result import Result
+    from seq2sparse.sorting import sorting_job
     from seq2sparse.storage.output import publish_file
     from seq2sparse.storage.resolve import Resolver
     from seq2sparse.terminal.stats_text import describe
 
     locate = Resolver(fs, properties).locate
     result, picture = Result(locate(run)), locate(plot) if plot else None
-    with sorting_job(locate(temp_dir) if temp_dir else None) as job:
+    with sorting_job(locate(temp_dir) if temp_dir else None) as job, result.unchanged():
         stats = measure(result, job, min(top, sys.maxsize))
     if picture:
         from seq2sparse.terminal.stats_plot import draw
@@ -63,4 +64,4 @@ def command(
         with publish_file(picture) as file:
             draw(stats, file)
     text = json.dumps(asdict(stats), indent=2) + "\n" if as_json else describe(stats)
-    sys.stdout.buffer.write(text.encode())
+    print_bytes([text.encode()])

@@ -4,31 +4,34 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import BinaryIO
 
-from seq2sparse.errors import InputError, Seq2SparseError
+from seq2sparse.errors import InputError
 from seq2sparse.formats.checksums import verified
 from seq2sparse.formats.classes import MAGIC
 from seq2sparse.formats.signatures import BINARY_KINDS, SIGNATURE_BYTES, signature
+from seq2sparse.inputs.changes import unchanged
 from seq2sparse.inputs.discover import InputFile
 from seq2sparse.inputs.kinds import DESCRIPTIONS, check_text_file, mixed_kinds
+from seq2sparse.storage.location import Location
 
 
 @contextmanager
 def open_input(file: InputFile) -> Iterator[BinaryIO]:
     """The file at its start, checked against its kind, its `.crc`, and its size and time when listed."""
-    try:
-        with ExitStack() as stack:
-            stream = stack.enter_context(file.location.open())
-            if file.location.is_local:
-                crc = file.location.parent / f".{file.location.name}.crc"
-                if crc.stat():
-                    stream = stack.enter_context(verified(stream, stack.enter_context(crc.open()), str(file)))
-            _check_kind(file, stream.read(SIGNATURE_BYTES))
-            stream.seek(0)
-            yield stream
-    except Seq2SparseError:
-        _check_unchanged(file)  # if it has changed, that is the cause
-        raise
-    _check_unchanged(file)
+    with unchanged([file]), open_verified(file.location) as stream:
+        _check_kind(file, stream.read(SIGNATURE_BYTES))
+        stream.seek(0)
+        yield stream
+
+
+@contextmanager
+def open_verified(file: Location) -> Iterator[BinaryIO]:
+    """As Hadoop opens a file: checked against the `.crc` that may lie beside it on a local disk."""
+    crc = file.parent / f".{file.name}.crc"
+    with ExitStack() as stack:
+        stream = stack.enter_context(file.open())
+        if file.is_local and crc.stat():
+            stream = stack.enter_context(verified(stream, stack.enter_context(crc.open()), str(file)))
+        yield stream
 
 
 def _check_kind(file: InputFile, head: bytes) -> None:
@@ -44,12 +47,3 @@ def _check_kind(file: InputFile, head: bytes) -> None:
         )
     elif file.like != file.location and not MAGIC.startswith(head):
         raise mixed_kinds(file.like, file.kind, file, "files")
-
-
-def _check_unchanged(file: InputFile) -> None:
-    now = file.location.stat()
-    if now is None or (now.size, now.modified) != (file.size, file.modified):
-        what = "vanished" if now is None else "changed"
-        raise InputError(
-            f"{file} {what} during the run; run again when nothing is writing to the input"
-        ) from None

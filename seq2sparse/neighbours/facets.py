@@ -1,22 +1,15 @@
 """How often each distinct text occurs. There may be as many as records, so they are spilled."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
 
 import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays import Ints, to_arrow, to_numpy
-from seq2sparse.budget import MIB, plan_budget
-from seq2sparse.engines.local import LocalEngine
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import group_sums, key_starts
 from seq2sparse.spill.runs import Run, table, write_run
-from seq2sparse.storage.location import Location
-from seq2sparse.storage.output import scratch_folder
-from seq2sparse.workspace import Job, Silent, Workspace
-
-_MEMORY = 256 * MIB
+from seq2sparse.workspace import Job
 
 
 class Facets:
@@ -40,9 +33,3 @@ class Facets:
             texts = rows["key"].take(to_arrow(firsts)).view(pa.string())
             yield texts, group_sums(to_numpy(rows["count"]), firsts)
         spill.remove()
-
-
-@contextmanager
-def counting_facets(temp_dir: Location | None) -> Iterator[Facets]:
-    with scratch_folder(temp_dir) as scratch, LocalEngine(1) as engine:
-        yield Facets(Job(Workspace(scratch, scratch, plan_budget(1, _MEMORY)), engine, Silent()))

@@ -2,30 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from typing import NamedTuple
-
-import pyarrow as pa
 
 from seq2sparse.errors import InputError, OptionError
-from seq2sparse.formats.sequencefile import Header, read_header, read_records
+from seq2sparse.formats.sequencefile import Header, read_header
 from seq2sparse.inputs.discover import InputFile
 from seq2sparse.inputs.opening import open_input
+from seq2sparse.inputs.records import Batch, header_and_batches
 from seq2sparse.storage.location import Entry, Location, walk
-
-# Printing a batch takes some twenty times its size.
-BATCH_BYTES = 1 << 20
-
-
-class Batch(NamedTuple):
-    """Raw Writables, and how a message about them begins."""
-
-    keys: pa.BinaryArray
-    values: pa.BinaryArray
-    where: str
-
-    def first(self, count: int) -> "Batch":
-        count = min(count, len(self.keys))
-        return Batch(self.keys[:count], self.values[:count], self.where)
 
 
 def find_files(entries: Sequence[Entry], outputs: Sequence[Location] = ()) -> list[InputFile]:
@@ -36,11 +19,11 @@ def find_files(entries: Sequence[Entry], outputs: Sequence[Location] = ()) -> li
     written = {output.resolved() for output in outputs}
 
     def is_input(entry: Entry) -> bool:
-        return not _is_hidden(entry) and not (written and entry.location.resolved() in written)
+        return not is_hidden(entry) and not (written and entry.location.resolved() in written)
 
     files: dict[Location, InputFile] = {}
     for root in entries:
-        if len(entries) > 1 and _is_hidden(root):
+        if len(entries) > 1 and is_hidden(root):
             continue
         for entry in walk(root.location, is_input) if root.is_dir else [root]:
             location = entry.location
@@ -55,16 +38,14 @@ def find_files(entries: Sequence[Entry], outputs: Sequence[Location] = ()) -> li
     return list(files.values())
 
 
-def _is_hidden(entry: Entry) -> bool:
+def is_hidden(entry: Entry) -> bool:
     return entry.location.name.startswith(("_", "."))
 
 
 @contextmanager
 def open_records(file: InputFile) -> Iterator[tuple[Header, Iterator[Batch]]]:
     with open_input(file) as stream:
-        header = read_header(stream, str(file))
-        records = read_records(stream, str(file), header, batch_bytes=BATCH_BYTES)
-        yield header, (Batch(keys, values, f"{file} at byte {offset}") for keys, values, offset in records)
+        yield header_and_batches(stream, str(file))
 
 
 def protect_stranger(target: Location, key_class: str, value_class: str) -> None:

@@ -13,8 +13,9 @@ from seq2sparse.inputs.discover import InputFile, discover
 from seq2sparse.inputs.kinds import DESCRIPTIONS
 from seq2sparse.inputs.options import InputOptions
 from seq2sparse.inputs.readers import FileRange
+from seq2sparse.inputs.records import BATCH_BYTES
 from seq2sparse.inputs.splits import Split, read_documents
-from seq2sparse.neighbours.files import BATCH_BYTES, protect_stranger
+from seq2sparse.neighbours.files import protect_stranger
 from seq2sparse.neighbours.settings import Settings
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.output import Artifacts, Output

@@ -12,8 +12,9 @@ from seq2sparse.formats.buffers import bytes_of
 from seq2sparse.formats.cursor import Buffer
 from seq2sparse.formats.printing import concatenate, print_integers, print_writables
 from seq2sparse.inputs.discover import InputFile
-from seq2sparse.neighbours.facets import Facets, counting_facets
+from seq2sparse.neighbours.facets import Facets
 from seq2sparse.neighbours.files import open_records
+from seq2sparse.sorting import sorting_job
 from seq2sparse.storage.location import Entry, Location
 
 
@@ -33,7 +34,8 @@ def dump_records(
 ) -> Generator[Buffer, None, None]:
     """`files` are those found in what the user `named`."""
     as_typed = {entry.location for entry in named}
-    with counting_facets(temp_dir) if dump.facets else nullcontext() as facets:
+    with sorting_job(temp_dir) if dump.facets else nullcontext() as job:
+        facets = Facets(job) if job else None
         for file in files:
             # Hadoop gives the files of a folder their full URLs.
             is_listed = file.location.is_local and file.location not in as_typed

@@ -20,10 +20,11 @@ from seq2sparse.formats.signatures import signature
 from seq2sparse.inputs.discover import InputFile
 from seq2sparse.inputs.kinds import read_head
 from seq2sparse.inputs.opening import open_input
-from seq2sparse.neighbours.files import BATCH_BYTES, find_files, open_records
+from seq2sparse.inputs.records import BATCH_BYTES
+from seq2sparse.neighbours.files import find_files, open_records
 from seq2sparse.neighbours.holdout import Holdout, Selection
 from seq2sparse.neighbours.settings import Settings
-from seq2sparse.neighbours.split_folders import publish_together, split_folders
+from seq2sparse.neighbours.split_folders import publish_split, split_folders
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.output import Artifacts, Output
 
@@ -63,7 +64,7 @@ class Splitter:
             sources = list(map(self._measure, files))
             for source in sources:
                 self._write([source], [staging / source.file.key for staging in stagings])
-            publish_together(outputs)
+            publish_split(*outputs)
         return _totals(sources)
 
     def into_job_folder(self, inputs: Sequence[str], output: str) -> Divided:

@@ -21,7 +21,8 @@ from seq2sparse.formats.writables import decode, to_text
 from seq2sparse.inputs.discover import InputFile
 from seq2sparse.inputs.kinds import read_head
 from seq2sparse.inputs.opening import open_input
-from seq2sparse.neighbours.files import BATCH_BYTES, open_records
+from seq2sparse.inputs.records import BATCH_BYTES, require_classes
+from seq2sparse.neighbours.files import open_records
 
 _ENTRY = r"^(?P<term>[^\t]*)\t[^\t]*\t *(?P<index>\d{1,9}) *(?:\t|$)"
 _NO_ENTRY = r"^(#|\s*\d*\s*$)"
@@ -71,11 +72,7 @@ def _read(file: InputFile, kind: str | None) -> Iterator[Terms]:
 
 def _read_sequencefile(file: InputFile) -> Iterator[Terms]:
     with open_records(file) as (header, batches):
-        if (header.key_class, header.value_class) != (classes.TEXT, classes.INT):
-            raise InputError(
-                f"{file} holds {header.key_class} and {header.value_class}, not Text and IntWritable; "
-                "give -d a run's dictionary.file-*"
-            )
+        require_classes(header, classes.TEXT, classes.INT, str(file), "give -d a run's dictionary.file-*")
         for keys, values, where in batches:
             texts, _ = to_text(decode(classes.TEXT, keys, where))
             yield Terms(texts, to_numpy(decode(classes.INT, values, where)))

@@ -26,7 +26,8 @@ from seq2sparse.formats.printing import (
 from seq2sparse.formats.sequencefile import Header
 from seq2sparse.formats.vectors import Vectors, decode_vectors
 from seq2sparse.inputs.discover import InputFile
-from seq2sparse.neighbours.files import Batch, open_records
+from seq2sparse.inputs.records import Batch
+from seq2sparse.neighbours.files import open_records
 from seq2sparse.neighbours.terms import Terms
 
 

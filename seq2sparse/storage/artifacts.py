@@ -1,7 +1,7 @@
 """What a command writes into its output folder."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
 from seq2sparse.storage.workspace import WORK_PREFIX, fingerprint
@@ -15,6 +15,8 @@ class Artifacts:
     """Names or patterns, any of which shows that a folder holds a run of this command, ours or Mahout's."""
     last: tuple[str, ...]
     """The names that mark a result as complete, in order of appearance. They are the first to go."""
+    first: tuple[str, ...] = field(default=(), kw_only=True)
+    """The names that appear before all others, and are the last to go."""
 
     @property
     def unfinished_flag(self) -> str:
@@ -23,6 +25,12 @@ class Artifacts:
 
     def includes(self, name: str) -> bool:
         return name in self.last or _matches(name, self.patterns)
+
+    def phase(self, name: str) -> int:
+        """Names appear in rising order of this, and go in falling order."""
+        if name in self.last:
+            return 2 + self.last.index(name)
+        return 0 if name in self.first else 1
 
     def is_trace(self, name: str) -> bool:
         return name == self.unfinished_flag or _matches(name, self.traces)

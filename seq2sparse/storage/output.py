@@ -1,6 +1,7 @@
 """Safe output: a result is built out of sight, and takes the old one's place only when it is complete."""
 
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import BinaryIO, Self
@@ -12,7 +13,7 @@ from seq2sparse.storage.location import Location
 from seq2sparse.storage.resolve import Resolver
 from seq2sparse.storage.streams import reporting
 from seq2sparse.storage.swap import Move, Swap, exists
-from seq2sparse.storage.workspace import WORK_PREFIX, Workspace, fingerprint
+from seq2sparse.storage.workspace import WORK_PREFIX, Workspace, fingerprint, tidy
 
 __all__ = ["WORK_PREFIX", "Artifacts", "Output", "publish_file", "publish_files", "scratch_folder"]
 
@@ -70,35 +71,42 @@ class Output:
     def __exit__(self, *exception: object) -> None:
         self._cleanup.close()
 
-    def publish(self) -> None:
-        """Swaps in what is staged. If that fails, the old result is put back as far as the storage allows."""
+    def publish(self, *others: "Output") -> None:
+        """Swaps in what is staged. If that fails, the old result is put back as far as the storage allows.
+
+        `others` are further folders of the same result: nothing new arrives until all that is old has left.
+        """
+        outputs = [self, *others]
+        phases: defaultdict[int, list[Move]] = defaultdict(list)
+        for output in outputs:
+            for phase, move in output._moves():
+                phases[phase].append(move)
+        flags = [output.folder / output._artifacts.unfinished_flag for output in outputs]
+        # An earlier run's flag stays until its mix has been replaced.
+        removable = [flag for flag in flags if not exists(flag)]
+        swap = Swap([output.folder for output in outputs])
+        try:
+            for flag in flags:
+                flag.mkdirs()
+            swap.run(*(phases[phase] for phase in sorted(phases)))
+            removable = flags
+        finally:
+            if not swap.is_half_done:
+                tidy(lambda: _remove_flags(removable))
+
+    def _moves(self) -> list[tuple[int, Move]]:
+        """Flushes what is staged, and gives each rename with its phase, which is negative for old names."""
         _sync_tree(self.staging)
         self._workspace.sync_parents()
         incoming = [entry.location.name for entry in self.staging.list()]
         outgoing = self._guard.outgoing(set(incoming))
         self._workspace.confirm()
-        old = self._workspace.folder / "old"
+        old, phase = self._workspace.folder / "old", self._artifacts.phase
         old.mkdirs()
-        flag = self.folder / self._artifacts.unfinished_flag
-        was_unfinished = exists(flag)
-        swap = Swap([self.folder])
-        try:
-            flag.mkdirs()
-            swap.run(
-                *reversed(self._phases(outgoing, self.folder, old)),
-                *self._phases(incoming, self.staging, self.folder),
-            )
-            was_unfinished = False
-        finally:
-            if not (was_unfinished or swap.is_half_done):
-                with suppress(StorageError):
-                    flag.remove()
-
-    def _phases(self, names: list[str], source: Location, target: Location) -> list[list[Move]]:
-        """The body of a result, and then each of its markers."""
-        last = self._artifacts.last
-        groups = [[name for name in names if name not in last], *([name] for name in last if name in names)]
-        return [[Move(source / name, target / name) for name in group] for group in groups]
+        return [
+            *((-1 - phase(name), Move(self.folder / name, old / name)) for name in outgoing),
+            *((phase(name), Move(self.staging / name, self.folder / name)) for name in incoming),
+        ]
 
 
 @contextmanager
@@ -178,6 +186,12 @@ def _scratch_workspace(temp_dir: Location | None) -> Workspace:
     with reporting("find", "a temporary folder"):
         parent = temp_dir or Resolver().locate(tempfile.gettempdir())
     return Workspace(parent, "scratch", private=True)
+
+
+def _remove_flags(flags: list[Location]) -> None:
+    for flag in flags:
+        with suppress(StorageError):
+            flag.remove()
 
 
 def _sync_tree(folder: Location) -> None:

@@ -125,7 +125,7 @@ def _default_fs(given: str | None, properties: Mapping[str, str]) -> tuple[str, 
 
 def _local(text: str) -> Location:
     typed = PurePosixPath(text)
-    with reporting("find", text):
+    with reporting("find", f"the working folder, in which {text} would lie"):
         parts = (typed if typed.is_absolute() else os.getcwd() / typed).parts
     # "link/.." is the folder above the link's target, so only the file system can shorten it.
     climbed = max((index + 1 for index, part in enumerate(parts) if part == ".."), default=1)

@@ -12,6 +12,7 @@ import re
 import threading
 import time
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
@@ -33,6 +34,15 @@ _NOTE = "scratch-is-in"
 def fingerprint(text: str) -> str:
     """Eight characters that stand for `text` in a file name."""
     return f"{zlib.crc32(ascii(text).encode()):08x}"
+
+
+def tidy(action: Callable[[], object]) -> None:
+    """Does it again if Ctrl-C comes in the middle, so that even then nothing is left."""
+    try:
+        action()
+    except KeyboardInterrupt:
+        action()
+        raise
 
 
 class Workspace:
@@ -68,12 +78,7 @@ class Workspace:
     def __exit__(self, *exception: object) -> None:
         if self._lock:
             self._lock.release()
-        if self._parent.is_local:
-            self._remove()
-        else:
-            cleanup = threading.Thread(target=self._remove, daemon=True)
-            cleanup.start()
-            cleanup.join(REMOTE_CLEANUP_SECONDS)
+        tidy(self._remove if self._parent.is_local else self._remove_in_time)
 
     def confirm(self) -> None:
         """Raises unless the working files have been this run's all along."""
@@ -94,6 +99,11 @@ class Workspace:
             side = "local" if other.folder.is_local else "here"
             with (self.folder / _NOTE).create() as file:
                 file.write(os.fsencode(f"{side}:{other.folder.path}"))
+
+    def _remove_in_time(self) -> None:
+        cleanup = threading.Thread(target=self._remove, daemon=True)
+        cleanup.start()
+        cleanup.join(REMOTE_CLEANUP_SECONDS)
 
     def _remove(self) -> None:
         # A failure here must not hide the run's own error, or fail a finished run: the next one clears up.

@@ -1,8 +1,7 @@
 """What the commands of Mahout's neighbours share: some flags, their notes, and the way out for a dump."""
 
-import os
 import sys
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping, Sequence
 from contextlib import closing
 from typing import Any
 
@@ -11,9 +10,9 @@ import click
 from seq2sparse.neighbours.settings import Settings
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.output import publish_file
-from seq2sparse.storage.streams import reporting
 from seq2sparse.terminal import flags
 from seq2sparse.terminal.parsing import Function
+from seq2sparse.terminal.streams import print_bytes
 
 JAVA_COUNT = click.IntRange(0, (1 << 31) - 1)
 
@@ -67,21 +66,7 @@ def write_dump(
 ) -> None:
     with closing(pieces):
         if output is None:
-            with reporting("write", "standard output"):
-                _print(pieces)
+            print_bytes(pieces)
         else:
             with publish_file(settings.locate_dump(output), reads=reads) as file:
                 file.writelines(pieces)
-
-
-def _print(pieces: Iterable[Any]) -> None:
-    try:
-        for piece in pieces:
-            rest = memoryview(piece)
-            while rest:  # Under PYTHONUNBUFFERED, a write may take only a part.
-                rest = rest[sys.stdout.buffer.write(rest) :]
-        sys.stdout.buffer.flush()
-    except OSError:
-        # Python would try again at exit, and add a message of its own.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise

@@ -9,7 +9,7 @@ from scipy.io import mmread
 from scipy.sparse import load_npz
 from sklearn.datasets import load_svmlight_file
 
-from seq2sparse import matrix
+from seq2sparse import matrix, sorting
 from seq2sparse.budget import Budget
 from seq2sparse.formats import matrices
 from seq2sparse.storage.resolve import Resolver
@@ -78,7 +78,7 @@ def test_files_do_not_depend_on_parts_or_memory(tmp_path, monkeypatch, kind):
         ok("-i", DATA / "inputs/small.seq", "-o", tmp_path / f"run{parts}", "-nr", parts, "--keepEmpty")
     expected = expected_matrix(tmp_path / "run1")
     assert_exports(tmp_path / "run1", tmp_path / f"x.{kind}", expected)
-    monkeypatch.setattr(matrix, "BUDGET", Budget(1, 500, least_task_bytes=1, least_block_bytes=1, fan_in=2))
+    monkeypatch.setattr(sorting, "BUDGET", Budget(1, 500, least_task_bytes=1, least_block_bytes=1, fan_in=2))
     monkeypatch.setattr(matrix, "_DECODED_AT_ONCE", 300)
     monkeypatch.setattr(matrices, "_ROW_GROUP_BYTES", 2000)
     assert_exports(tmp_path / "run7", tmp_path / f"y.{kind}", expected, "--tempDir", tmp_path / "temp")

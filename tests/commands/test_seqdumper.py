@@ -72,7 +72,7 @@ def test_facets_count_the_values_of_each_file(tmp_path, flag):
 
 
 def test_facets_add_up_over_many_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr("seq2sparse.neighbours.files.BATCH_BYTES", 200)
+    monkeypatch.setattr("seq2sparse.inputs.records.BATCH_BYTES", 200)
     values = [str(number**2 % 499) for number in range(3000)]
     file = write_corpus(tmp_path / "in", values)
     out = ok("seqdumper", "-i", file, "-q", "-c", "-fa", "--tempDir", tmp_path / "temp").out

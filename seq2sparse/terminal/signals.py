@@ -1,0 +1,49 @@
+"""Ctrl-C, SIGTERM and SIGHUP unwind the program, which ends the workers and removes the scratch files."""
+
+import signal
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from seq2sparse.terminal.streams import discard_output
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_REPEAT_SECONDS = 0.1
+
+
+@contextmanager
+def exit_on_signals() -> Iterator[None]:
+    """After a signal the block ends in SystemExit(128 + its number), whatever a library made of that."""
+    exit_code = 0
+
+    def stop(number: int, _frame: object) -> None:
+        nonlocal exit_code
+        exit_code = 128 + number
+        _ignore(*_STOP_SIGNALS)  # No second signal may cut the tidying short.
+        discard_output()
+        # An exception is lost if it is raised in a destructor, or in C code that clears errors.
+        sys.unraisablehook = lambda _: None
+        signal.signal(signal.SIGALRM, insist)
+        signal.setitimer(signal.ITIMER_REAL, _REPEAT_SECONDS, _REPEAT_SECONDS)
+        raise KeyboardInterrupt
+
+    def insist(_number: int, _frame: object) -> None:
+        if sys.exception() is None:
+            raise KeyboardInterrupt
+
+    try:
+        for number in _STOP_SIGNALS:
+            if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
+                signal.signal(number, stop)
+        yield
+    finally:
+        _ignore(signal.SIGALRM, *_STOP_SIGNALS)
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        if exit_code:
+            sys.exit(exit_code)
+
+
+def _ignore(*numbers: int) -> None:
+    """With a handler, since Python complains of a signal that arrived just before SIG_IGN was set."""
+    for number in numbers:
+        signal.signal(number, lambda *_: None)
