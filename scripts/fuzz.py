@@ -1,34 +1,46 @@
-"""Feed damaged SequenceFiles to the reader, under a cap on memory and time.
+"""Feed damaged files to what reads them, under a cap on memory and time.
 
-    python scripts/fuzz.py --cases 1000000 --seed 1
+    python scripts/fuzz.py --target sequencefile --cases 1000000 --seed 1
 
-A case passes if it reads to valid arrays or gives one line with the file and an offset, and if reading it
-in ranges hides no damage. Each case has its own seed, so `--first N --cases 1` repeats one.
+sequencefile  reads to valid arrays, or gives one line with the file and an offset; ranges hide no damage
+record        a _run.json parses, or gives one line with the file
+result        with one file of a stored result damaged, a command that reads it works or gives one line
+
+Each case has its own seed, so `--first N --cases 1` repeats one.
 """
 
 import argparse
+import contextlib
 import io
+import json
 import random
 import resource
+import shutil
 import signal
 import sys
+import tempfile
 import traceback
 import warnings
 from collections import Counter
+from collections.abc import Callable
 from itertools import pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
 import pyarrow as pa
 
+from seq2sparse import cli
 from seq2sparse.errors import InputError
 from seq2sparse.formats import classes, writables
 from seq2sparse.formats.sequencefile import read_header, read_records
 from seq2sparse.formats.sequencefile_writer import Layout
 from seq2sparse.formats.vectors import decode_vectors
+from seq2sparse.record import parse_record
 
 DATA = Path(__file__).resolve().parents[1] / "tests" / "data"
+RESULTS = sorted(path.parent for path in DATA.glob("stored/*/*/_run.json"))
 # Both are on top of what the process already has.
 MAX_ADDRESS_SPACE = 1 << 30
 MAX_RESIDENT_KIB = 100 << 10
@@ -42,11 +54,36 @@ AWKWARD = [
         *["8c7fffffff", "8c3fffffff", "887fffffffffffffff", "88ffffffffffffffff", "ffffffff07", "ffffffffff"],
     ]
 ]
+AWKWARD_JSON = [
+    *[None, True, False, 0, -1, 1, 2, 3, 101, 2**31 - 1, 2**63, 10**400, 0.5, 1e-320, 1e308, float("nan")],
+    *[
+        "",
+        "INF",
+        "tf",
+        "cooccur",
+        "transform",
+        "english",
+        "os:abort",
+        "(",
+        "a\nb",
+        "\ud800",
+        "\0",
+        "x" * 9999,
+    ],
+    *[[], [1], [["a"]], ["\ud800"], [""], {}, {"name": "simple"}],
+]
 COMPRESSIONS = [None] * 6 + [
     classes.Compression(classes.codec_class(name), block)
     for name in classes.CODEC_NAMES
     for block in (False, True)
 ]
+READERS = [
+    *["transform --model run -i {}/stored/new.seq -o out -q", "stats -i run"] * 3,
+    *[f"export -i run -o out.{kind} -q" for kind in ("npz", "svm", "parquet")],
+    "vectordump -i run/tfidf-vectors -d run/dictionary.file-0",
+]
+# Whether the damaged input was read, as against refused. A fault raises.
+Case = Callable[[random.Random], bool]
 
 
 def sample_values() -> dict[str, list[bytes]]:
@@ -141,37 +178,102 @@ def peak_resident_kib() -> int:
     return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
 
 
-def run_case(data: bytes, rng: random.Random) -> str:
-    end, peak_before = max(len(data), 1), peak_resident_kib()
-    whole = count_records(data, [0, end], 4 << 20)
-    in_ranges = count_records(data, [0, *sorted(rng.choices(range(end), k=2)), end], rng.choice([200, 5000]))
-    assert whole == in_ranges, f"{whole} records when read whole, {in_ranges} in ranges"
-    assert peak_resident_kib() - peak_before < MAX_RESIDENT_KIB, "too much memory"
-    return "refused" if whole is None else "read"
+def sequencefile_cases() -> Case:
+    samples, foreign = sample_values(), [path.read_bytes() for path in sorted(DATA.glob("hadoop/*.seq"))]
+
+    def case(rng: random.Random) -> bool:
+        data = damaged_file(samples, foreign, rng)
+        end = max(len(data), 1)
+        whole = count_records(data, [0, end], 4 << 20)
+        bounds = [0, *sorted(rng.choices(range(end), k=2)), end]
+        in_ranges = count_records(data, bounds, rng.choice([200, 5000]))
+        assert whole == in_ranges, f"{whole} records when read whole, {in_ranges} in ranges"
+        return whole is not None
+
+    return case
+
+
+def damaged_record(data: bytes, rng: random.Random) -> bytes:
+    """Damage to its bytes, or sound JSON with a value missing or out of place."""
+    if rng.random() < 0.3:
+        return damage(data, rng) if rng.random() < 0.99 else rng.choice([b"[", b'{"a":', b"9"]) * 100_000
+    record = json.loads(data)
+    groups: list[dict[str, Any]] = [
+        record,
+        record["options"],
+        record["options"]["analyzer"],
+        record["counts"],
+    ]
+    for group in rng.choices(groups, [1, 4, 2, 1], k=rng.choice([1, 1, 2])):
+        name = rng.choice(sorted(group))
+        group[name] = rng.choice(AWKWARD_JSON)
+        if rng.random() < 0.1:
+            del group[name]
+    return json.dumps(record).encode()
+
+
+def record_cases() -> Case:
+    records = [(folder / "_run.json").read_bytes() for folder in RESULTS]
+
+    def case(rng: random.Random) -> bool:
+        try:
+            parse_record(damaged_record(rng.choice(records), rng), "FILE")
+        except InputError as error:
+            assert str(error).startswith("FILE ") and str(error).isprintable(), repr(error)
+            assert len(str(error)) < 400, repr(error)
+            return False
+        return True
+
+    return case
+
+
+def result_cases() -> Case:
+    def case(rng: random.Random) -> bool:
+        with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+            run = Path(shutil.copytree(rng.choice(RESULTS), "run"))
+            file = rng.choice([run / "_run.json", rng.choice(sorted(run.rglob("*-*[0-9]")))])
+            file.write_bytes((damaged_record if file.suffix == ".json" else damage)(file.read_bytes(), rng))
+            if file.suffix != ".json" and rng.random() < 0.5:
+                (run / "_run.json").unlink()  # As Mahout leaves it.
+            return succeeds([word.format(DATA) for word in rng.choice(READERS).split()])
+
+    def succeeds(arguments: list[str]) -> bool:
+        errors = io.StringIO()
+        with contextlib.redirect_stdout(io.TextIOWrapper(io.BytesIO())), contextlib.redirect_stderr(errors):
+            code = cli.run(arguments)
+        assert errors.getvalue().count("\n") == bool(code) and "out of memory" not in errors.getvalue(), (
+            errors.getvalue()
+        )
+        return code == 0
+
+    return case
+
+
+TARGETS = {"sequencefile": sequencefile_cases, "record": record_cases, "result": result_cases}
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
+    parser.add_argument("--target", choices=TARGETS, default="sequencefile")
     parser.add_argument("--cases", type=int, default=100_000)
     parser.add_argument("--first", type=int, default=0)
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
 
     warnings.simplefilter("error")
-    samples = sample_values()
+    run_case = TARGETS[options.target]()
     address_space = psutil.Process().memory_info().vms + MAX_ADDRESS_SPACE
     resource.setrlimit(resource.RLIMIT_AS, (address_space, address_space))
-    foreign = [path.read_bytes() for path in sorted(DATA.glob("hadoop/*.seq"))]
     outcomes: Counter[str] = Counter()
     for case in range(options.first, options.first + options.cases):
-        rng = random.Random(f"{options.seed} {case}")
-        data = damaged_file(samples, foreign, rng)
+        rng, peak_before = random.Random(f"{options.seed} {case}"), peak_resident_kib()
         # Left unhandled, the signal ends even a loop inside a C library.
         signal.setitimer(signal.ITIMER_PROF, MAX_CPU_SECONDS)
         try:
-            outcomes[run_case(data, rng)] += 1
+            outcomes["read" if run_case(rng) else "refused"] += 1
+            assert peak_resident_kib() - peak_before < MAX_RESIDENT_KIB, "too much memory"
         except Exception:
             outcomes["faults"] += 1
             print(f"case {case}:\n{traceback.format_exc()}", file=sys.stderr)
