@@ -66,8 +66,8 @@ def parse_record(data: bytes, name: str) -> RunRecord:
         record = json.loads(data)
         if _typed(record, "format_version", int) != FORMAT_VERSION:
             raise InputError(
-                f"{name} has format version {record['format_version']!s:.20}, and seq2sparse {__version__} reads "
-                f"version {FORMAT_VERSION}: upgrade seq2sparse"
+                f"{name} has format version {record['format_version']!s:.20}, and "
+                f"seq2sparse {__version__} reads version {FORMAT_VERSION}: upgrade seq2sparse"
             )
         command, options = _typed(record, "command", str), _typed(record, "options", dict)
         if command not in _COUNTS:
@@ -98,6 +98,7 @@ def _analyzer(stored: dict[str, Any]) -> AnalyzerSpec:
     name, words = _typed(stored, "name", str), _typed(stored, "stop_words", list | None)
     if not all(isinstance(word, str) for word in words or ()):
         raise ValueError("a stop word is not text")
+    "".join(words or ()).encode()  # JSON can spell half of a surrogate pair, and UTF-8 cannot.
     stem, pattern = _typed(stored, "stem", str | None), _typed(stored, "token_pattern", str | None)
     return AnalyzerSpec(name, None if words is None else tuple(words), stem, pattern)
 
@@ -106,7 +107,8 @@ def _typed(parent: Any, name: str, kind: Any) -> Any:
     if not isinstance(parent, dict) or name not in parent:
         raise ValueError(f"{name!r} is missing")
     value = parent[name]
-    # JSON does not tell 2 from 2.0.
-    if not isinstance(value, kind) and not (isinstance(value, int) and isinstance(0.0, kind)):
+    if isinstance(value, int) and isinstance(0.0, kind):
+        return float(value)  # JSON does not tell 2 from 2.0.
+    if not isinstance(value, kind):
         raise ValueError(f"{name!r} is {value!r:.40}")
     return value

@@ -125,6 +125,12 @@ def test_a_signal_is_not_lost_in_a_librarys_code(case, fate):
     assert (outcome.code, outcome.err) == (143, "") and case.is_untouched()
 
 
+def test_sigterm_keeps_its_exit_code_inside_exec(inputs):
+    Path("mine.py").write_text("def words(text): exec('import signal; signal.raise_signal(signal.SIGTERM)')")
+    with started("-i", inputs / "new/corpus.seq", "-o", "out", "-a", "mine:words", "-q") as process:
+        assert outcome_of(process) == (143, "", "")
+
+
 def test_a_signal_ends_a_dump_whose_reader_has_stalled(inputs):
     reader, writer = os.pipe()
     os.set_blocking(writer, False)

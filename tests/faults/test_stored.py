@@ -112,6 +112,17 @@ def test_a_newer_format_is_refused_by_name(name):
     check_refused([*READERS, "load"], "run/_run.json", f"format version {FORMAT_VERSION + 1}", "upgrade")
 
 
+@pytest.mark.parametrize(
+    ("sound", "damaged"),
+    [('"max_df_sigma": null', f'"max_df_sigma": {10**400}'), ('"banana"', r'"\ud800"')],
+    ids=["past a float", "not UTF-8"],
+)
+def test_a_value_that_only_json_can_hold_is_refused(sound, damaged):
+    record = copy_of("ngrams") / "_run.json"
+    record.write_text(record.read_text().replace(sound, damaged))
+    check_refused([*READERS, "load"], "run/_run.json is damaged")
+
+
 def cut_last_record(file):
     data, before = file.read_bytes(), list(SequenceFile(file))
     start = max(
