@@ -9,12 +9,14 @@ from pathlib import Path
 from seq2sparse.errors import OptionError
 
 MIB = 1 << 20
-_DEFAULT_PER_CORE = 512 * MIB
+DEFAULT_PER_CORE = 512 * MIB
 _LEAST_PER_WORKER = 128 * MIB
 # Python, NumPy and Arrow, and the fixed-size windows in which the stages work.
 _PROCESS_OVERHEAD = 96 * MIB
 # A task's peak memory over the bytes that it takes in, on the worst shapes in benchmarks/.
 _EXPANSION = 20
+# Larger tasks are no faster, and balance worse.
+_MOST_TASK_BYTES = 64 * MIB
 _CGROUP = Path("/sys/fs/cgroup")
 
 
@@ -25,12 +27,14 @@ class Budget:
     workers: int
     task_bytes: int
     """The most text, or spilled rows, that one task holds."""
+    idle_bytes: int = 256 * MIB
+    """The most memory that a process keeps from one task to the next."""
     least_task_bytes: int = 1 * MIB
     """Below this, sharing the work costs more than it saves."""
     least_block_bytes: int = 64 << 10
     fan_in: int = 64
     """The most runs that one task merges."""
-    batch_entries: int = 1 << 17
+    batch_entries: int = 1 << 18
     """Tokens or vector entries handled at once: few enough to stay in the CPU's cache."""
 
     def share(self, total_bytes: int, expansion: float = 1) -> int:
@@ -45,12 +49,13 @@ def plan_budget(workers: int | None, memory: int | None) -> Budget:
     """Fills in the defaults. Where `memory` cannot hold `workers` processes, fewer run."""
     workers = workers or usable_cores()
     if memory is None:
-        memory = max(min(workers * _DEFAULT_PER_CORE, _free_memory() // 2), _LEAST_PER_WORKER)
+        memory = max(min(workers * DEFAULT_PER_CORE, _free_memory() // 2), _LEAST_PER_WORKER)
     if memory < _LEAST_PER_WORKER:
         least = _LEAST_PER_WORKER // MIB
         raise OptionError(f"--memory is {memory:,} bytes, too little to run in: the least is {least}M")
     workers = min(workers, memory // _LEAST_PER_WORKER)
-    return Budget(workers, min((memory // workers - _PROCESS_OVERHEAD) // _EXPANSION, 64 * MIB))
+    share = memory // workers
+    return Budget(workers, min((share - _PROCESS_OVERHEAD) // _EXPANSION, _MOST_TASK_BYTES), int(0.6 * share))
 
 
 def parse_size(text: str) -> int:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from functools import partial
 
-from seq2sparse.budget import MIB, Budget, plan_budget
+from seq2sparse.budget import DEFAULT_PER_CORE, Budget, plan_budget
 from seq2sparse.errors import OptionError, StorageError
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.options import RunOptions
@@ -12,7 +12,6 @@ from seq2sparse.storage.location import Location
 from seq2sparse.storage.output import Output
 from seq2sparse.workspace import Job
 
-_MEMORY_PER_CORE = 512 * MIB
 _SAMPLED_FILES = 32
 _SHARE = "put it on HDFS, or on a mount that every node has at that path"
 
@@ -20,7 +19,7 @@ _SHARE = "put it on HDFS, or on a mount that every node has at that path"
 def cluster_budget(run: RunOptions, cores: int, is_local: bool) -> Budget:
     """Spark runs a task on every core that it has, so too little memory cannot be met by running fewer."""
     cores = run.workers or cores
-    budget = plan_budget(cores, run.memory or (None if is_local else cores * _MEMORY_PER_CORE))
+    budget = plan_budget(cores, run.memory or (None if is_local else cores * DEFAULT_PER_CORE))
     if budget.workers < cores:
         raise OptionError(
             f"the memory has room for {budget.workers} of Spark's {cores} cores: --memory is for all of "

@@ -31,17 +31,17 @@ def vectorize(
     job: Job, corpus: Corpus, options: VectorOptions, files: FileOptions
 ) -> tuple[Files, VectorSummary]:
     documents = sort_documents(job, corpus, files.num_reducers)
-    if options.max_ngram_size == 1:
-        shards, proposals = count_shards(job, corpus, documents.rows, options, files, propose_spellings)
-    else:
-        shards, words = count_shards(job, corpus, documents.rows, options, files, propose_words)
-        proposals = propose_ngrams(job, shards, words, options.max_ngram_size)
-    dictionary = build_dictionary(job, proposals, options, sum(shard.ngrams for shard in shards))
+    propose = propose_spellings if options.max_ngram_size == 1 else propose_words
+    shards, proposals = count_shards(job, corpus, documents.rows, options, files, propose)
+    ngrams = None
+    if options.max_ngram_size > 1:
+        proposals, ngrams = propose_ngrams(job, shards, proposals, options.max_ngram_size)
+    dictionary = build_dictionary(job, proposals, options, ngrams)
     lookups = look_up(job, shards, dictionary.replies, options.max_ngram_size)
     n = count_documents(shards, [lookup.documents for lookup in lookups])
     pruning = plan_pruning(options, dictionary.dfs, n)
     refuse_empty_vectors(options, dictionary.dfs, pruning)
-    entries = Spill(job, [lookup.entries for lookup in lookups if lookup.entries])
+    entries = Spill(job, [run for lookup in lookups for run in lookup.entries])
     terms = write_term_files(job, entries, dictionary.size, n, options, files)
     vectors = write_vectors(job, shards, lookups, options, files, dictionary.size, pruning)
     finished = join_files(job, terms.headers | vectors.headers, terms.pieces + vectors.pieces)

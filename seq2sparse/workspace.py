@@ -3,10 +3,12 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Protocol
 
 from seq2sparse.budget import Budget
 from seq2sparse.engines.base import Engine, Item, Result
+from seq2sparse.engines.tuning import release_memory_above
 from seq2sparse.storage.location import Location
 
 
@@ -55,4 +57,10 @@ class Job:
     progress: Progress
 
     def map(self, label: str, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
-        return self.engine.map(task, items, self.progress.stage(label, len(items))) if items else []
+        frugal = partial(_run_task, self.space.budget.idle_bytes, task)
+        return self.engine.map(frugal, items, self.progress.stage(label, len(items))) if items else []
+
+
+def _run_task(idle_bytes: int, task: Callable[[Item], Result], item: Item) -> Result:
+    release_memory_above(idle_bytes)
+    return task(item)

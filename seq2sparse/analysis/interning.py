@@ -21,7 +21,9 @@ _UNPACKED = np.uint64(2**64 - 1)
 _FILLERS = np.array([2**64 - 256**length for length in range(_KEY_BYTES + 1)] + [_UNPACKED], np.uint64)
 _BATCH_BYTES = 1 << 18
 _BATCH_IDS = 1 << 16
-_MIN_PENDING_BYTES = 1 << 22
+# Together these stay under 2**19 strings, past which Arrow's hash table takes 64 MB at a stroke.
+_PENDING_BYTES, _KNOWN_BYTES = 3 << 20, 3 << 20
+_NO_STRINGS = binary_array(np.zeros(1, np.int32), b"")
 
 
 class Interner:
@@ -51,7 +53,7 @@ class Interner:
             self.add_spans(window, Spans(edges[:-1], edges[1:]))
 
     def finish(self) -> tuple[pa.StringArray, NDArray[np.int32]]:
-        """The distinct tokens, and the id of each token that was added."""
+        """The tokens, seldom one twice, and the id of each token that was added."""
         short = _unpack(self._short.keys()[1:])
         long, long_ids = self._long.finish()
         ids = np.frombuffer(self._ids, np.int32)
@@ -61,14 +63,15 @@ class Interner:
             block -= 1
             block[places] = long_ids[: len(places)] + len(short)
             long_ids = long_ids[len(places) :]
-        return pa.concat_arrays([short, long]).view(pa.string()), ids
+        return pa.concat_arrays([short, *long]).view(pa.string()), ids
 
 
 class _StringTable:
-    """Numbers strings of any length, in large batches."""
+    """Numbers strings of any length, in large batches. Among very many, a string may get several numbers."""
 
     def __init__(self) -> None:
-        self._distinct = binary_array(np.zeros(1, np.int32), b"")
+        self._closed: list[pa.BinaryArray] = []
+        self._known = _NO_STRINGS
         self._pending: list[pa.BinaryArray] = []
         self._pending_bytes = 0
         self._ids = bytearray()
@@ -76,19 +79,22 @@ class _StringTable:
     def add(self, strings: pa.BinaryArray) -> None:
         self._pending.append(strings)
         self._pending_bytes += strings.get_total_buffer_size()
-        # Each batch hashes the known strings again, so it must not be smaller than they are.
-        if self._pending_bytes > max(_MIN_PENDING_BYTES, self._distinct.get_total_buffer_size()):
+        if self._pending_bytes > _PENDING_BYTES:
             self._encode_pending()
 
-    def finish(self) -> tuple[pa.BinaryArray, NDArray[np.int32]]:
+    def finish(self) -> tuple[list[pa.BinaryArray], NDArray[np.int32]]:
         self._encode_pending()
-        return self._distinct, np.frombuffer(self._ids, np.int32)
+        return [*self._closed, self._known], np.frombuffer(self._ids, np.int32)
 
     def _encode_pending(self) -> None:
+        if self._known.get_total_buffer_size() > _KNOWN_BYTES:
+            self._closed.append(self._known)
+            self._known = _NO_STRINGS
         # Arrow numbers strings as they first appear, so the known ones keep their ids.
-        encoded = pa.concat_arrays([self._distinct, *self._pending]).dictionary_encode()
-        self._ids += to_numpy(encoded.indices)[len(self._distinct) :].data
-        self._distinct, self._pending, self._pending_bytes = encoded.dictionary, [], 0
+        encoded = pa.concat_arrays([self._known, *self._pending]).dictionary_encode()
+        ids = to_numpy(encoded.indices)[len(self._known) :]
+        self._ids += (ids + np.int32(sum(map(len, self._closed)))).data
+        self._known, self._pending, self._pending_bytes = encoded.dictionary, [], 0
 
 
 def _pack(window: Bytes | bytes, spans: Spans) -> Keys:

@@ -16,7 +16,7 @@ _BATCH_IDS = 1 << 16
 class Tokens:
     """Text `i` is the terms of `vocabulary` at `ids[offsets[i] : offsets[i + 1]]`.
 
-    Each term of the vocabulary is distinct and is used at least once.
+    Each term of the vocabulary is used at least once. After `as_terms` they are distinct.
     """
 
     vocabulary: pa.StringArray

@@ -1,18 +1,24 @@
-"""Settings for a process that is ours alone: a worker, or the command. They precede NumPy's import."""
+"""The memory and thread settings of the processes that run tasks."""
 
 import contextlib
 import ctypes
+import gc
+import mmap
 import os
 import sys
+from pathlib import Path
 
 _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
 
 
 def tune_process() -> None:
+    """For a process that is ours alone: a worker, or the command. It must precede NumPy's import."""
     # There is one process for each core already, and no linear algebra.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # With one allocator, what Arrow frees NumPy can use, so the peak is not the sum of two peaks.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # Arrays make no cycles worth hunting, and the hunt slows every import.
+    gc.set_threshold(100_000)
     # The threads that feed the workers should not wait long behind the one that computes.
     sys.setswitchinterval(0.0005)
     # By default glibc hands each large temporary array back to the kernel, and faults it in again.
@@ -20,3 +26,14 @@ def tune_process() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+
+
+def release_memory_above(limit: int) -> None:
+    """Has glibc give back its free pages, if this process holds more than `limit` bytes.
+
+    Arrow's aligned blocks leave holes in the heap that the next task's blocks just fail to fit, so without
+    this a process can grow with every task. Other C libraries lack the call.
+    """
+    with contextlib.suppress(AttributeError, OSError):
+        if int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE > limit:
+            ctypes.CDLL(None).malloc_trim(0)

@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from seq2sparse.arrays import Bytes, Ints, binary_array, binary_parts, offsets_of, to_arrow
 from seq2sparse.formats.cursor import Buffer
 
+_NO_SEPARATOR = binary_array(np.zeros(2, np.int32), b"")[0]
+
 
 def unaligned(data: Bytes, dtype: str) -> NDArray[Any]:
     """A view whose item `i` is the number that starts at byte `i`, to gather or scatter in one step."""
@@ -30,8 +32,7 @@ def cut(data: Bytes, starts: Ints, stops: Ints) -> pa.BinaryArray:
 
 def join(*columns: pa.BinaryArray) -> pa.BinaryArray:
     """Each row of the first column followed by the same row of the others."""
-    no_separator = from_list([b""])[0]
-    return pc.binary_join_element_wise(*columns, no_separator)
+    return pc.binary_join_element_wise(*columns, _NO_SEPARATOR)
 
 
 def from_numbers(numbers: NDArray[Any], dtype: str) -> pa.BinaryArray:

@@ -7,7 +7,7 @@ from itertools import chain, pairwise
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays import batches, binary_parts, offsets_of
+from seq2sparse.arrays import batches, binary_array, binary_parts, offsets_of
 from seq2sparse.formats.buffers import bytes_of, from_list, from_numbers, join, lengths_of
 from seq2sparse.formats.classes import MAGIC, Compression
 from seq2sparse.formats.codecs import CODECS, Codec
@@ -72,12 +72,13 @@ def _compress_each(values: pa.BinaryArray, codec: Codec) -> pa.BinaryArray:
 
 def _frame(keys: pa.BinaryArray, values: pa.BinaryArray, marker: bytes) -> Iterator[Buffer]:
     key_lengths = lengths_of(keys)
-    heads = from_numbers(np.column_stack([key_lengths + lengths_of(values), key_lengths]), ">i4")
+    sizes = key_lengths + lengths_of(values)
+    heads = from_numbers(np.column_stack([sizes, key_lengths]), ">i4")
     if len(keys) == 1:
         # A lone record may be huge, and needs no copy.
         yield from (marker, bytes_of(heads), bytes_of(keys), bytes_of(values))
         return
-    offsets, data = binary_parts(join(heads, keys, values))
-    for start, stop in batches(offsets, SYNC_INTERVAL_BYTES):
-        yield marker
-        yield data.data[offsets[start] : offsets[stop]]
+    marked = np.zeros(len(keys), np.int32)
+    marked[[start for start, _ in batches(offsets_of(sizes + RECORD_HEAD_BYTES), SYNC_INTERVAL_BYTES)]] = 1
+    markers = binary_array(offsets_of(marked * len(marker)), marker * np.count_nonzero(marked))
+    yield bytes_of(join(markers, heads, keys, values))

@@ -62,6 +62,10 @@ class KeyRange:
             return pa.record_batch([pa.nulls(0, field.type) for field in self.schema], schema=self.schema)
         return _concatenate(blocks)
 
+    def batches(self) -> Iterator[pa.RecordBatch]:
+        """The rows of one run at a time."""
+        return (_concatenate(self._blocks(piece)) for piece in self.pieces)
+
     def _blocks(self, piece: Piece) -> list[pa.RecordBatch]:
         data = pa.py_buffer(piece.location.read_range(piece.offset, piece.length))
         messages = pa.ipc.MessageReader.open_stream(data)

@@ -19,8 +19,8 @@ from seq2sparse.options import VectorOptions
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import group_sums, key_starts
 from seq2sparse.spill.runs import KeyRange, Run
-from seq2sparse.stages import ngrams
 from seq2sparse.stages.df import Histogram, histogram_of, merge_dfs
+from seq2sparse.stages.ngrams import NGrams, head_totals, log_likelihood_ratio
 from seq2sparse.stages.replies import Replies, write_replies
 from seq2sparse.workspace import Job, Workspace
 
@@ -70,17 +70,17 @@ class _Numbered:
 
 
 def build_dictionary(
-    job: Job, proposals: Sequence[Run], options: VectorOptions, ngram_total: int
+    job: Job, proposals: Sequence[Run], options: VectorOptions, ngrams: NGrams | None
 ) -> Dictionary:
     candidates = Spill(job, proposals)
     ranges = [
-        _Range(number, rows, ngrams.heads_before(candidates, rows, options.max_ngram_size))
-        for number, rows in enumerate(candidates.ranges(expansion=0.5))
+        _Range(number, rows, _heads_before(candidates, rows, ngrams))
+        for number, rows in enumerate(candidates.ranges(expansion=0.7))
     ]
     if options.max_terms is not None:
-        counts = job.map("ranking terms", partial(_count_histogram, options, ngram_total), ranges)
+        counts = job.map("ranking terms", partial(_count_histogram, options, ngrams), ranges)
         ranges = _limit_terms(ranges, counts, options.max_terms)
-    results = job.map("numbering terms", partial(_number_terms, job.space, options, ngram_total), ranges)
+    results = job.map("numbering terms", partial(_number_terms, job.space, options, ngrams), ranges)
     candidates.remove()
 
     # All the words come before all the n-grams. Slot 2r is the words of range r, and 2r + 1 its n-grams.
@@ -95,6 +95,11 @@ def build_dictionary(
         dfs.update(result.dfs)
         removed.update(result.removed)
     return Dictionary(replies, int(firsts[-1]), dfs, removed)
+
+
+def _heads_before(candidates: Spill, rows: KeyRange, ngrams: NGrams | None) -> list[KeyRange]:
+    """The head totals that a range of n-grams needs from before its start."""
+    return list(map(candidates.with_key, ngrams.keys.prefixes(rows.low))) if ngrams and rows.low else []
 
 
 def _check_size(size: int, highest_count: int, options: VectorOptions) -> None:
@@ -114,7 +119,7 @@ def _check_size(size: int, highest_count: int, options: VectorOptions) -> None:
         )
 
 
-def _merge(options: VectorOptions, ngram_total: int, terms: _Range) -> _Terms:
+def _merge(options: VectorOptions, ngrams: NGrams | None, terms: _Range) -> _Terms:
     rows = terms.rows.read()
     if terms.heads:
         before = pa.concat_batches([head.read() for head in terms.heads])
@@ -126,15 +131,15 @@ def _merge(options: VectorOptions, ngram_total: int, terms: _Range) -> _Terms:
     is_head, scores, is_ngram = dfs == 0, counts.astype(np.float64), np.zeros(len(counts), np.bool_)
     kept = ~is_head & (counts >= options.min_support)
     removed = Counter(min_support=int(np.count_nonzero(~is_head & ~kept)))
-    if options.max_ngram_size > 1:
-        sizes = ngrams.sizes_of(rows["key"].take(to_arrow(firsts)), options.max_ngram_size)
+    if ngrams:
+        sizes = ngrams.keys.lengths(rows["key"].take(to_arrow(firsts)))
         is_ngram = sizes > 1
         scored = np.flatnonzero(kept & is_ngram)
         heads, tails = (
-            ngrams.head_totals(sizes, is_head, counts, scored),
+            head_totals(sizes, is_head, counts, scored),
             to_numpy(rows["tail"])[firsts[scored]],
         )
-        scores[scored] = ngrams.log_likelihood_ratio(counts[scored], heads, tails, ngram_total)
+        scores[scored] = log_likelihood_ratio(counts[scored], heads, tails, ngrams.total)
         # Mahout keeps the threshold as a float.
         with np.errstate(over="ignore"):
             weak = scored[scores[scored] < float(np.float32(options.min_llr))]
@@ -142,8 +147,8 @@ def _merge(options: VectorOptions, ngram_total: int, terms: _Range) -> _Terms:
     return _Terms(rows, starts, counts, dfs, scores, is_ngram, kept, removed)
 
 
-def _count_histogram(options: VectorOptions, ngram_total: int, terms: _Range) -> Histogram:
-    merged = _merge(options, ngram_total, terms)
+def _count_histogram(options: VectorOptions, ngrams: NGrams | None, terms: _Range) -> Histogram:
+    merged = _merge(options, ngrams, terms)
     return histogram_of(merged.counts[merged.kept])
 
 
@@ -165,8 +170,10 @@ def _limit_terms(ranges: list[_Range], counts: list[Histogram], room: int) -> li
     return limited
 
 
-def _number_terms(space: Workspace, options: VectorOptions, ngram_total: int, terms: _Range) -> _Numbered:
-    merged = _merge(options, ngram_total, terms)
+def _number_terms(
+    space: Workspace, options: VectorOptions, ngrams: NGrams | None, terms: _Range
+) -> _Numbered:
+    merged = _merge(options, ngrams, terms)
     kept = merged.kept & (merged.counts > terms.least_count)
     kept[np.flatnonzero(merged.kept & (merged.counts == terms.least_count))[: terms.ties]] = True
     if options.max_terms is not None:

@@ -8,13 +8,11 @@ which no weight can be computed without. Holds one shard's terms.
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from seq2sparse.spill.bundles import Bundle, write_bundle
-from seq2sparse.spill.order import integer_order
-from seq2sparse.spill.runs import Run, table, write_run
+from seq2sparse.spill.runs import Run, table, write_runs
 from seq2sparse.stages.count import Shard
 from seq2sparse.stages.replies import Replies, Reply
 from seq2sparse.stages.terms import LocalTerms
@@ -25,8 +23,8 @@ from seq2sparse.workspace import Job, Workspace
 class Lookup:
     bundle: Bundle
     """ids (-1 outside the dictionary) and dfs for each local term; in_dictionary for each document."""
-    entries: Run | None
-    """Columns: key (the id), term, score, df. None where the dictionary is a model's."""
+    entries: list[Run]
+    """Columns: key (the id), term, score, df. There are none where the dictionary is a model's."""
     documents: int
     known_tokens: int
 
@@ -39,13 +37,23 @@ def look_up(job: Job, shards: Sequence[Shard], replies: Replies, max_ngram_size:
 
 
 def _look_up(space: Workspace, max_ngram_size: int, item: tuple[Shard, Reply]) -> Lookup:
-    shard, reply = item[0], item[1].read()
+    shard, reply = item
     terms = LocalTerms.load(shard.bundle, max_ngram_size)
     ids, dfs = np.full(len(terms), -1, np.int32), np.zeros(len(terms), np.int64)
-    ids[reply["row"]], dfs[reply["row"]] = reply["id"], reply["df"]
-    known = ids >= 0
+    scores = np.full(len(terms), np.nan)
+    for columns in reply.batches():
+        rows = columns["row"].astype(np.intp)
+        ids[rows], dfs[rows] = columns["id"], columns["df"]
+        if "owner" in columns:
+            scores[rows] = np.where(columns["owner"] == shard.number, columns["score"], np.nan)
+    owned = np.flatnonzero(~np.isnan(scores))
+    entries = (
+        table(key=ids[rows].view(np.uint32), term=terms.spell(rows), score=scores[rows], df=dfs[rows])
+        for rows in np.split(owned, range(space.budget.batch_entries, len(owned), space.budget.batch_entries))
+        if len(rows)
+    )
 
-    offsets = shard.bundle.numbers("offsets")
+    known, offsets = ids >= 0, shard.bundle.numbers("offsets")
     in_dictionary = np.diff(offsets) > 0
     known_entries = known.take(shard.bundle.numbers("terms"))
     in_dictionary[in_dictionary] = np.logical_or.reduceat(known_entries, offsets[:-1][in_dictionary])
@@ -53,19 +61,7 @@ def _look_up(space: Workspace, max_ngram_size: int, item: tuple[Shard, Reply]) -
     words = slice(len(terms.words))
     return Lookup(
         write_bundle(space, ids=ids, dfs=dfs, in_dictionary=in_dictionary),
-        _spill_entries(space, shard, terms, reply) if "owner" in reply else None,
+        write_runs(space, entries, 2 * space.budget.task_bytes),
         int(np.count_nonzero(in_dictionary)),
         int(shard.bundle.numbers("totals")[words][known[words]].sum()),
     )
-
-
-def _spill_entries(space: Workspace, shard: Shard, terms: LocalTerms, reply: dict[str, Any]) -> Run:
-    owned = np.flatnonzero(reply["owner"] == shard.number)
-    owned = owned[integer_order(reply["row"][owned])]
-    entries = table(
-        key=reply["id"][owned].astype(np.uint32),
-        term=terms.spell(reply["row"][owned]),
-        score=reply["score"][owned],
-        df=reply["df"][owned],
-    )
-    return write_run(space, entries)

@@ -2,11 +2,12 @@
 
 The tuples must sort as the text would, so that ids come out in byte order without building any string.
 So each word has two symbols: the rank of "word", for the last place, and of "word ", for the others.
-Shorter tuples end in zeros. The tuple of an n-gram's head, with its space, then sorts just before all the
-n-grams that begin with it, and carries their total (order inversion).
+The tuple of an n-gram's head, with its space, then sorts just before all the n-grams that begin with it,
+and carries their total (order inversion).
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -16,22 +17,16 @@ from seq2sparse.arrays import (
     Floats,
     Ints,
     Mask,
-    binary_array,
-    binary_parts,
     join_strings,
     string_scalar,
-    to_arrow,
-    to_numpy,
 )
-from seq2sparse.spill.merge import Spill
-from seq2sparse.spill.runs import KeyRange, Run, write_run
+from seq2sparse.spill.runs import Run, write_runs
 from seq2sparse.stages.count import Shard
 from seq2sparse.stages.ranks import rank_words, read_ranks
 from seq2sparse.stages.replies import Reply, questions
 from seq2sparse.stages.terms import LocalTerms, Occurrences
+from seq2sparse.stages.tuples import TupleKeys
 from seq2sparse.workspace import Job, Workspace
-
-_SYMBOL = np.dtype(">u4")
 
 
 def propose_words(number: int, found: Occurrences, counts: Ints, dfs: Ints) -> pa.RecordBatch:
@@ -42,33 +37,25 @@ def propose_words(number: int, found: Occurrences, counts: Ints, dfs: Ints) -> p
     return questions(number, pa.concat_arrays([words, spaced]).view(pa.binary()), weight=weights)
 
 
-def propose_ngrams(job: Job, shards: Sequence[Shard], words: Sequence[Run], max_size: int) -> list[Run]:
+@dataclass(frozen=True)
+class NGrams:
+    """What the dictionary must know to read and score proposed tuples."""
+
+    keys: TupleKeys
+    total: int
+    """T: the occurrences of all n-grams."""
+
+
+def propose_ngrams(
+    job: Job, shards: Sequence[Shard], words: Sequence[Run], max_size: int
+) -> tuple[list[Run], NGrams]:
     """Turns the runs of `propose_words` into runs that propose every term to the dictionary."""
-    symbols, _ = rank_words(job, words)
+    symbols, count = rank_words(job, words)
+    keys = TupleKeys(max_size, count.bit_length())
     items = [(shard, symbols.to(shard.number)) for shard in shards]
-    runs = job.map("counting n-grams", partial(_propose, job.space, max_size), items)
+    runs = job.map("counting n-grams", partial(_propose, job.space, keys), items)
     symbols.remove()
-    return runs
-
-
-def heads_before(candidates: Spill, rows: KeyRange, max_size: int) -> list[KeyRange]:
-    """The head totals that a range needs from before its start, in key order."""
-    if rows.low is None or max_size == 1:
-        return []
-    if max_size == 2:
-        prefixes = [rows.low >> 32 << 32]
-    else:
-        width = _SYMBOL.itemsize
-        prefixes = [rows.low[: width * n].ljust(width * max_size, b"\0") for n in range(1, max_size)]
-    return [candidates.with_key(prefix) for prefix in sorted(set(prefixes)) if prefix < rows.low]
-
-
-def sizes_of(keys: pa.Array, max_size: int) -> Ints:
-    """How many words each tuple has."""
-    if max_size == 2:
-        return np.where(to_numpy(keys).astype(np.uint32), np.uint8(2), np.uint8(1))
-    symbols = binary_parts(keys)[1].view(np.uint32).reshape(-1, max_size)
-    return np.asarray(np.count_nonzero(symbols, axis=1), np.uint8)
+    return [run for own in runs for run in own], NGrams(keys, sum(shard.ngrams for shard in shards))
 
 
 def head_totals(sizes: Ints, is_head: Mask, counts: Ints, ngrams: Ints) -> Ints:
@@ -97,37 +84,25 @@ def log_likelihood_ratio(f: Ints, h: Ints, t: Ints, total: int) -> Floats:
     return np.maximum(2.0 * (entropy(h, total - h) + entropy(t, total - t) - matrix), 0.0)
 
 
-def _propose(space: Workspace, max_size: int, item: tuple[Shard, Reply]) -> Run:
-    """Rows for the terms, in their local order, and then for the heads, which have a DF of 0."""
-    shard, reply = item
-    terms = LocalTerms.load(shard.bundle, max_size)
-    ranks, tail_totals, _ = read_ranks(reply)
+def _propose(space: Workspace, keys: TupleKeys, item: tuple[Shard, Reply]) -> list[Run]:
+    return write_runs(space, _proposals(keys, *item, space.budget.batch_entries), 2 * space.budget.task_bytes)
+
+
+def _proposals(keys: TupleKeys, shard: Shard, reply: Reply, batch_rows: int) -> Iterator[pa.RecordBatch]:
+    """A row for each term, and one with a DF of 0 for each term that is the head of others."""
+    terms = LocalTerms.load(shard.bundle, keys.size)
+    totals, dfs, head_counts = map(shard.bundle.numbers, ("totals", "dfs", "heads"))
+    ranks, tail_totals, _ = read_ranks(reply, 2 * len(terms.words))
     last, inner = np.split(ranks + np.uint32(1), 2)
-    matrices = [np.arange(len(terms.words))[:, None], *terms.ngrams]
-    head_counts = shard.bundle.numbers("heads")
-    by_size = np.split(head_counts, np.cumsum([len(matrix) for matrix in matrices[:-1]]))
-    heads = [matrix[counts > 0] for matrix, counts in zip(matrices, by_size, strict=True)]
-    keys = [_tuples(matrix, inner, last, max_size) for matrix in matrices]
-    keys += [_tuples(matrix, inner, inner, max_size) for matrix in heads]
-    head_counts = head_counts[head_counts > 0]
-    rows = questions(
-        shard.number,
-        pa.concat_arrays(keys),
-        count=np.concatenate([shard.bundle.numbers("totals"), head_counts]),
-        df=np.pad(shard.bundle.numbers("dfs"), (0, len(head_counts))),
-        tail=np.concatenate([tail_totals.take(matrix[:, -1]) for matrix in matrices + heads]),
-    )
-    del keys, terms, matrices, heads
-    return write_run(space, rows)
-
-
-def _tuples(words: Ints, inner: Ints, last: Ints, max_size: int) -> pa.Array:
-    """Spill keys for a matrix of words. Pairs fit in one integer, which sorts faster than bytes."""
-    symbols = np.zeros((len(words), max_size), _SYMBOL)
-    for place, column in enumerate(words.T, 1):
-        symbols[:, place - 1] = (last if place == words.shape[1] else inner).take(column)
-    if max_size == 2:
-        return to_arrow(symbols.view(">u8").ravel().astype(np.uint64))
-    return binary_array(
-        np.arange(len(words) + 1) * max_size * _SYMBOL.itemsize, symbols.view(np.uint8).ravel()
-    )
+    first = 0
+    for matrix in (np.arange(len(terms.words))[:, None], *terms.ngrams):
+        for words in np.split(matrix, range(batch_rows, len(matrix), batch_rows)):
+            rows, tails = slice(first, first + len(words)), tail_totals.take(words[:, -1])
+            tuples = keys.encode([*map(inner.take, words.T[:-1]), last.take(words[:, -1])])
+            yield questions(shard.number, tuples, first, count=totals[rows], df=dfs[rows], tail=tails)
+            heads = np.flatnonzero(head_counts[rows])
+            tuples, no_dfs = keys.encode([*map(inner.take, words[heads].T)]), np.zeros_like(dfs[heads])
+            yield questions(
+                shard.number, tuples, count=head_counts[rows][heads], df=no_dfs, tail=tails[heads]
+            )
+            first += len(words)

@@ -66,7 +66,7 @@ def _count_shard(
     """Runs of pairs, and the words that this shard owns, by rank and by part."""
     shard, reply = item
     words, paired = shard.bundle.strings("words"), shard.bundle.numbers("paired")
-    ranks, totals, owners = read_ranks(reply)
+    ranks, totals, owners = read_ranks(reply, len(paired))
     global_ranks, parts = np.zeros(len(words), np.uint64), part_of(words, part_count)
     global_ranks[paired] = ranks
     runs = []

@@ -30,12 +30,13 @@ def rank_words(job: Job, runs: Sequence[Run]) -> tuple[Replies, int]:
     return Replies(job, [run for run, _ in results], firsts), int(firsts[-1])
 
 
-def read_ranks(reply: Reply) -> tuple[Ints, Ints, Ints]:
-    """Each word's rank, its total weight and the first shard that has it, in the order of the questions."""
-    columns = reply.read()
-    order = np.empty(len(columns["row"]), np.intp)
-    order[columns["row"]] = np.arange(len(order))
-    return columns["id"][order].astype(np.uint32), columns["total"][order], columns["owner"][order]
+def read_ranks(reply: Reply, count: int) -> tuple[Ints, Ints, Ints]:
+    """For each of `count` questions: the word's rank, its total weight and the first shard that has it."""
+    ranks, totals, owners = np.empty(count, np.uint32), np.empty(count, np.int64), np.empty(count, np.uint32)
+    for columns in reply.batches():
+        rows = columns["row"]
+        ranks[rows], totals[rows], owners[rows] = columns["id"], columns["total"], columns["owner"]
+    return ranks, totals, owners
 
 
 def _rank(space: Workspace, item: tuple[int, KeyRange]) -> tuple[Run, int]:

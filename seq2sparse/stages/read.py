@@ -30,7 +30,7 @@ from seq2sparse.stages.parts import part_of
 from seq2sparse.workspace import Job, Workspace
 
 # Sorting text takes less memory than counting it, and fewer runs merge faster.
-_EXPANSION = 0.5
+_EXPANSION = 0.7
 _PART = np.dtype(">u4")
 
 

@@ -5,7 +5,7 @@ shard. A merging task can number its terms only from 0, so a reply holds a slot 
 says afterwards where each slot begins.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,8 +20,8 @@ from seq2sparse.spill.runs import KeyRange, Run, table, write_run
 from seq2sparse.workspace import Job, Workspace
 
 
-def questions(shard: int, keys: pa.Array, **columns: Any) -> pa.RecordBatch:
-    rows = np.arange(len(keys), dtype=np.uint32)
+def questions(shard: int, keys: pa.Array, first_row: int = 0, **columns: Any) -> pa.RecordBatch:
+    rows = np.arange(first_row, first_row + len(keys), dtype=np.uint32)
     return table(key=keys, shard=np.full(len(keys), shard, np.uint32), row=rows, **columns)
 
 
@@ -42,12 +42,12 @@ class Reply:
     rows: KeyRange
     slots: Bundle
 
-    def read(self) -> dict[str, Any]:
-        """The columns by name, with `slot` and `rank` added up as `id`."""
-        rows = self.rows.read_unsorted()
-        columns = {name: to_numpy(rows[name]) for name in rows.schema.names}
-        columns["id"] = self.slots.numbers("firsts").take(columns["slot"]) + columns["rank"]
-        return columns
+    def batches(self) -> Iterator[dict[str, Any]]:
+        """The columns by name, in no order, with `slot` and `rank` added up as `id`."""
+        firsts = self.slots.numbers("firsts")
+        for rows in self.rows.batches():
+            columns = {name: to_numpy(rows[name]) for name in rows.schema.names}
+            yield columns | {"id": firsts.take(columns["slot"]) + columns["rank"]}
 
 
 class Replies:

@@ -73,7 +73,8 @@ def test_windows_and_batches_leave_no_trace(name, window_bytes, monkeypatch):
     monkeypatch.setattr(analyzer, "_BATCH_BYTES", 500)
     monkeypatch.setattr("seq2sparse.analysis.tokens._BATCH_IDS", 7)
     monkeypatch.setattr(interning, "_BATCH_IDS", 11)
-    monkeypatch.setattr(interning, "_MIN_PENDING_BYTES", 100)
+    monkeypatch.setattr(interning, "_PENDING_BYTES", 100)
+    monkeypatch.setattr(interning, "_KNOWN_BYTES", 300)
     assert analyzed(name, texts) == expected
 
 

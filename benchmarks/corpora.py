@@ -1,0 +1,145 @@
+"""The benchmark inputs. Each is made once, under the work folder, at a `scale` of 1 or a tenth."""
+
+import subprocess
+import sys
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+import seq2sparse
+from seq2sparse.formats import classes
+from seq2sparse.formats.sequencefile_writer import Layout
+from seq2sparse.formats.writables import encode_texts
+
+SHARED = Path(__file__).resolve().parents[2] / "shared"
+_BATCH = 100_000
+_BLOCKS = classes.Compression(classes.codec_class("DefaultCodec"), block=True)
+
+
+@dataclass(frozen=True)
+class Corpora:
+    work: Path
+
+    def grown(self, megabytes: int) -> Path:
+        """A folder with text.seq and text.parquet: Reuters and 20 Newsgroups, with a growing vocabulary."""
+        grow = [sys.executable, str(SHARED / "bench" / "grow"), str(megabytes)]
+        return self._once(f"grown-{megabytes}", lambda path: subprocess.run([*grow, path], check=True))
+
+    def text(self, scale: float) -> Path:
+        return self.grown(round(200 * scale)) / "text.seq"
+
+    def one_line_documents(self, scale: float) -> Path:
+        return self._sequence(f"lines-{scale}", _random_lines(int(20e6 * scale), 5, _latin(1000)))
+
+    def distinct_terms(self, scale: float) -> Path:
+        def texts() -> Iterator[pa.Array]:
+            for start in range(0, int(10e6 * scale), _BATCH):
+                # Multiplying by a number coprime to 10⁹ scatters the words and repeats none.
+                numbers = pa.array(np.arange(start, start + _BATCH) * 387_420_489 % 10**9).cast(pa.string())
+                yield _lines(pc.binary_join_element_wise("w", numbers, ""), 100, " ")
+
+        return self._sequence(f"terms-{scale}", texts())
+
+    def small_files(self, scale: float) -> Path:
+        def make(folder: Path) -> None:
+            for number, text in enumerate(self._texts(1)[: int(100_000 * scale)].to_pylist()):
+                file = folder / f"{number // 1000:03d}" / f"{number}.txt"
+                file.parent.mkdir(parents=True, exist_ok=True)
+                file.write_text(text)
+
+        return self._once(f"files-{scale}", make)
+
+    def one_document(self, scale: float) -> Path:
+        return self._document(
+            f"document-{scale}", lambda: " ".join(self._texts(1).to_pylist())[: int(100e6 * scale)]
+        )
+
+    def one_key(self, scale: float) -> Path:
+        return self._sequence(
+            f"key-{scale}", _random_lines(int(1e6 * scale), 30, _latin(50_000)), key="/same"
+        )
+
+    def no_white_space(self, scale: float) -> Path:
+        def letters() -> str:
+            return np.random.default_rng(1).integers(97, 123, int(50e6 * scale), np.uint8).tobytes().decode()
+
+        return self._document(f"unbroken-{scale}", letters)
+
+    def underscores(self, scale: float) -> Path:
+        return self._document(f"underscores-{scale}", lambda: "_" * int(50e6 * scale) + " tea")
+
+    def chinese(self, scale: float) -> Path:
+        characters = pa.array([chr(0x4E00 + n) for n in range(6000)] + ["，"])
+        return self._sequence(f"chinese-{scale}", _random_lines(int(130_000 * scale), 500, characters, ""))
+
+    def cyrillic(self, scale: float) -> Path:
+        table = {ord("a") + n: 0x430 + n for n in range(26)}
+        words = pa.array([word.translate(table) for word in _latin(200_000).to_pylist()])
+        return self._sequence(f"cyrillic-{scale}", _random_lines(int(130_000 * scale), 120, words))
+
+    def compressed(self, scale: float) -> Path:
+        def texts() -> Iterator[pa.Array]:
+            yield self._texts(scale)
+
+        return self._sequence(f"blocks-{scale}", texts(), compression=_BLOCKS)
+
+    def udhr(self) -> Path:
+        """The Universal Declaration of Human Rights in 530 translations, repeated to 200 MB."""
+        texts = pa.array([text for _, text in seq2sparse.read_sequencefile(SHARED / "corpora" / "udhr.seq")])
+        return self._sequence("udhr", [texts] * round(200e6 / texts.nbytes))
+
+    def _texts(self, scale: float) -> pa.Array:
+        return pq.read_table(self.text(scale).with_suffix(".parquet"))["text"].combine_chunks()
+
+    def _document(self, name: str, text: Callable[[], str]) -> Path:
+        return self._sequence(name, (pa.array([make()]) for make in [text]))
+
+    def _sequence(
+        self,
+        name: str,
+        batches: Iterable[pa.Array],
+        key: str = "",
+        compression: classes.Compression | None = None,
+    ) -> Path:
+        def make(path: Path) -> None:
+            layout, rng = Layout(classes.TEXT, classes.TEXT, compression), np.random.default_rng(2)
+            with open(path, "wb") as file:
+                file.write(layout.header())
+                for texts in batches:
+                    numbers = pa.array(rng.integers(1 << 62, size=len(texts))).cast(pa.string())
+                    keys = pa.array([key] * len(texts)) if key else numbers
+                    file.writelines(layout.encode(encode_texts(keys), encode_texts(texts)))
+
+        return self._once(f"{name}.seq", make)
+
+    def _once(self, name: str, make: Callable[[Path], object]) -> Path:
+        path, unfinished = self.work / name, self.work / f"{name}.unfinished"
+        if not path.exists():
+            make(unfinished)
+            unfinished.rename(path)
+        return path
+
+
+def _latin(count: int) -> pa.Array:
+    rng = np.random.default_rng(count)
+    return pa.array(
+        [bytes(rng.integers(97, 123, rng.integers(2, 11), np.uint8)).decode() for _ in range(count)]
+    )
+
+
+def _random_lines(count: int, length: int, words: pa.Array, separator: str = " ") -> Iterator[pa.Array]:
+    """Lines of words whose frequencies follow Zipf's law."""
+    rng, step = np.random.default_rng(3), 10 * _BATCH // length
+    for start in range(0, count, step):
+        ranks = (len(words) + 1) ** rng.random(min(step, count - start) * length) - 1
+        yield _lines(words.take(ranks.astype(np.int32)), length, separator)
+
+
+def _lines(words: pa.Array, length: int, separator: str) -> pa.Array:
+    offsets = np.arange(0, len(words) + 1, length, dtype=np.int32)
+    return pc.binary_join(pa.ListArray.from_arrays(offsets, words), separator)
