@@ -1,5 +1,6 @@
 """The `seq2sparse` program: picks the command, and turns every way of ending into an exit code."""
 
+import gc
 import os
 import sys
 from contextlib import suppress
@@ -46,6 +47,7 @@ def main() -> NoReturn:
             1,
         )
     discard_output()
+    gc.freeze()  # Spares the interpreter a last search for garbage among NumPy's and Arrow's objects.
     sys.exit(exit_code)
 
 

@@ -8,6 +8,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from seq2sparse.arrays import string_run_starts, to_arrow, to_numpy
+from seq2sparse.byte_order import byte_order
 
 _BATCH_IDS = 1 << 16
 
@@ -28,7 +29,7 @@ class Tokens:
 
         The new vocabulary is in byte order. To save memory, the new ids are written over the old.
         """
-        order = to_numpy(pc.sort_indices(terms)).view(np.int64)
+        order = byte_order(terms)
         terms = terms.take(to_arrow(order))
         # The empty terms come first, and so get the id -1.
         starts = string_run_starts(terms) & (to_numpy(pc.binary_length(terms)) > 0)

@@ -5,13 +5,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.arrays import Ints, Mask, run_starts, string_run_starts, to_arrow, to_numpy
+from seq2sparse.byte_order import byte_order
 
 
 def sort_order(keys: pa.Array) -> Ints:
     """The stable order of the keys."""
     if pa.types.is_integer(keys.type):
         return integer_order(to_numpy(keys))
-    return to_numpy(pc.sort_indices(keys)).view(np.int64)
+    return byte_order(keys)
 
 
 def integer_order(keys: Ints) -> Ints:

@@ -83,7 +83,7 @@ def _spill_split(
 
     def row_batches() -> Iterator[pa.RecordBatch]:
         nonlocal malformed
-        for documents in read_documents(split, min(space.budget.task_bytes, 4 << 20)):
+        for documents in read_documents(split, min(space.budget.task_bytes, 1 << 20)):
             malformed += documents.malformed
             rows = table(
                 key=_sort_keys(documents.keys, parts), text=documents.texts, source=documents.sources
