@@ -112,7 +112,7 @@ def _check_whole(model: Result, terms: int) -> None:
     """The frequency files are only copied, so nothing else would notice that they are short."""
     model.check_count("terms", terms, f"the dictionary of {model.folder}")
     if files := model.frequency_files():
-        found = sum(len(batch.keys) for file in files for batch, _ in read_batches(file.location, INT, LONG))
+        found = sum(len(batch.keys) for file in files for batch in read_batches(file.location, INT, LONG))
         model.check_count("terms", found, model.folder / f"{FREQUENCY}*")
 
 

@@ -78,7 +78,8 @@ def _refusal(result: Result, finding: str, flags: str) -> OptionError:
 
 def _samples(file: Location) -> Iterator[tuple[dict[str, dict[int, float]], int]]:
     """The first vectors of each batch by key, and their flags."""
-    for records, where in read_batches(file, classes.TEXT, classes.VECTOR):
+    for records in read_batches(file, classes.TEXT, classes.VECTOR):
+        where = records.where
         keys = to_text(decode(classes.TEXT, records.keys[:_SAMPLE], where))[0].to_pylist()
         vectors = decode_vectors(records.values[:_SAMPLE], where)
         rows = zip(

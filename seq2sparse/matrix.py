@@ -32,7 +32,8 @@ def read_columns(
 ) -> Iterator[tuple[pa.Array, pa.Array]]:
     """The keys and values of each batch. Text is repaired, and vectors stay raw."""
     for file in files:
-        for records, where in read_batches(file.location, key_class, value_class):
+        for records in read_batches(file.location, key_class, value_class):
+            where = records.where
             keys = decode(key_class, records.keys, where)
             values = (
                 records.values

@@ -13,7 +13,7 @@ from seq2sparse.spill.merge import Spill
 from seq2sparse.stages.contexts import read_contexts
 from seq2sparse.stages.count import Shard, count_documents, count_shards, propose_spellings
 from seq2sparse.stages.dictionary import build_dictionary
-from seq2sparse.stages.join import Files, join_files
+from seq2sparse.stages.join import Files, OutputFile
 from seq2sparse.stages.lookup import Lookup, look_up
 from seq2sparse.stages.model import Model, answer_from_model
 from seq2sparse.stages.ngrams import propose_ngrams, propose_words
@@ -22,7 +22,7 @@ from seq2sparse.stages.pairs import count_pairs
 from seq2sparse.stages.prune import plan_pruning, pruned_terms, refuse_empty_vectors
 from seq2sparse.stages.read import sort_documents
 from seq2sparse.stages.term_files import write_term_files
-from seq2sparse.stages.vectors import VectorFiles, write_vectors
+from seq2sparse.stages.vectors import Recipe, VectorFiles, write_vectors
 from seq2sparse.summary import PairSummary, VectorSummary
 from seq2sparse.workspace import Job
 
@@ -43,11 +43,10 @@ def vectorize(
     refuse_empty_vectors(options, dictionary.dfs, pruning)
     entries = Spill(job, [run for lookup in lookups for run in lookup.entries])
     terms = write_term_files(job, entries, dictionary.size, n, options, files)
-    vectors = write_vectors(job, shards, lookups, options, files, dictionary.size, pruning)
-    finished = join_files(job, terms.headers | vectors.headers, terms.pieces + vectors.pieces)
+    vectors = _write(job, Recipe(options, files, dictionary.size, pruning), shards, lookups, terms.outputs)
 
     pruned = pruned_terms(pruning, options, dictionary.dfs)
-    return finished | _token_files(shards), VectorSummary(
+    return vectors.finished, VectorSummary(
         **_document_counts(corpus, documents.malformed, shards, lookups, vectors),
         n=n,
         dictionary_terms=dictionary.size,
@@ -70,13 +69,10 @@ def transform(
     shards, proposals = count_shards(job, corpus, documents.rows, options, files, propose_spellings)
     lookups = look_up(job, shards, answer_from_model(job, model, proposals), options.max_ngram_size)
     pruning = plan_pruning(options, model.dfs, model.documents)
-    vectors = write_vectors(job, shards, lookups, options, files, model.size, pruning)
-    finished = join_files(
-        job, vectors.headers | dict.fromkeys(model.files, b""), [*vectors.pieces, model.files]
-    )
+    vectors = _write(job, Recipe(options, files, model.size, pruning), shards, lookups, model.files)
 
     pruned = pruned_terms(pruning, options, model.dfs)
-    return finished | _token_files(shards), VectorSummary(
+    return vectors.finished, VectorSummary(
         **_document_counts(corpus, documents.malformed, shards, lookups, vectors),
         n=model.documents,
         dictionary_terms=model.dfs.total(),
@@ -117,9 +113,21 @@ def cooccur(job: Job, corpus: Corpus, options: PairOptions, files: FileOptions) 
     )
 
 
-def _token_files(shards: Sequence[Shard]) -> Files:
+def _write(
+    job: Job,
+    recipe: Recipe,
+    shards: Sequence[Shard],
+    lookups: Sequence[Lookup],
+    others: dict[str, OutputFile],
+) -> VectorFiles:
+    """The vectors and all other files. The tokens' are finished already, unless they must go to HDFS."""
     written = [shard.tokens_file for shard in shards if shard.tokens_file and shard.records]
-    return {f"{artifacts.TOKENS}/{artifacts.part_name(n, 'm')}": file for n, file in enumerate(written)}
+    tokens = {f"{artifacts.TOKENS}/{artifacts.part_name(n, 'm')}": file for n, file in enumerate(written)}
+    if job.space.uploads:
+        others, tokens = {path: OutputFile([file]) for path, file in tokens.items()} | others, {}
+    vectors = write_vectors(job, recipe, shards, lookups, others)
+    vectors.finished.update((path, file.location) for path, file in tokens.items())
+    return vectors
 
 
 def _document_counts(

@@ -106,12 +106,12 @@ class Result:
 
 def read_batches(
     file: Location, key_class: str, value_class: str, span: tuple[int, int | None] = (0, None)
-) -> Iterator[tuple["Batch", str]]:
-    """The raw records of a byte range of a file that must have these classes, and where each batch lies."""
+) -> Iterator["Batch"]:
+    """The raw records of a byte range of a file that must have these classes."""
     from seq2sparse.inputs.opening import open_verified
     from seq2sparse.inputs.records import header_and_batches, require_classes
 
     with open_verified(file) as stream:
         header, batches = header_and_batches(stream, str(file), *span)
         require_classes(header, key_class, value_class, str(file), _REMEDY)
-        yield from ((batch, batch.where) for batch in batches)
+        yield from batches

@@ -4,10 +4,10 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Protocol
+from typing import Any, Protocol
 
 from seq2sparse.budget import Budget
-from seq2sparse.engines.base import Engine, Item, Result
+from seq2sparse.engines.base import Engine, Follower, Item, Result
 from seq2sparse.engines.tuning import release_memory_above
 from seq2sparse.storage.location import Location
 
@@ -47,6 +47,11 @@ class Workspace:
     def pending_file(self) -> Location:
         return self.pending / os.urandom(12).hex()
 
+    @property
+    def uploads(self) -> bool:
+        """Whether the output is on HDFS and the scratch space is not."""
+        return self.scratch.is_local and not self.pending.is_local
+
 
 @dataclass(frozen=True)
 class Job:
@@ -57,8 +62,15 @@ class Job:
     progress: Progress
 
     def map(self, label: str, task: Callable[[Item], Result], items: Sequence[Item]) -> list[Result]:
+        return self.map_and_follow(label, task, items, [])[0] if items else []
+
+    def map_and_follow(
+        self, label: str, task: Callable[[Item], Result], items: Sequence[Item], followers: Sequence[Follower]
+    ) -> tuple[list[Result], list[Any]]:
         frugal = partial(_run_task, self.space.budget.idle_bytes, task)
-        return self.engine.map(frugal, items, self.progress.stage(label, len(items))) if items else []
+        return self.engine.map(
+            frugal, items, self.progress.stage(label, len(items) + len(followers)), followers
+        )
 
 
 def _run_task(idle_bytes: int, task: Callable[[Item], Result], item: Item) -> Result:

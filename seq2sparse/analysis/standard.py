@@ -23,7 +23,7 @@ def standard_spans(window: bytes) -> Spans:
     highest = classes.max()
     spans = _spans_of_bases(classes) if highest < wb.SOUTHEAST_ASIAN_MARK else _spans_with_marks(classes)
     doubtful = spans.ends - spans.starts > MAX_TOKEN_UNITS
-    if highest >= wb.HEBREW:
+    if highest >= wb.HEBREW and (classes == wb.HEBREW).any():
         # The Hebrew letter after a word's double quote holds no punctuation, which the masks cannot tell.
         quotes = np.flatnonzero(classes == wb.DOUBLE_QUOTE)
         doubtful[spans.starts.searchsorted(quotes[spans.cover(quotes)]) - 1] = True
@@ -40,7 +40,7 @@ def _spans_with_marks(classes: Bytes) -> Spans:
     is_base = classes < wb.SOUTHEAST_ASIAN_MARK
     if np.count_nonzero(is_base) > len(classes) - len(classes) // _FEW:
         skipped = np.flatnonzero(~is_base)
-        spans = Spans(*(_before_skipping(edges, skipped) for edges in _spans_of_bases(classes[is_base])))
+        spans = Spans(*(_before_skipping(edges, skipped) for edges in _spans_of_bases(_only_bases(classes))))
     else:
         positions = np.flatnonzero(is_base)
         spans = Spans(*(positions.take(edges) for edges in _spans_of_bases(classes.take(positions))))
@@ -52,6 +52,14 @@ def _spans_with_marks(classes: Bytes) -> Spans:
         classes[strays] = wb.SOUTHEAST_ASIAN
         return _spans_with_marks(classes)
     return spans
+
+
+def _only_bases(classes: Bytes) -> Bytes:
+    """`classes[is_base]`, several times faster where nearly all are bases."""
+    kept = classes.tobytes()
+    for mark in (wb.SOUTHEAST_ASIAN_MARK, wb.MARK, wb.CONTINUATION):
+        kept = kept.replace(bytes([mark]), b"")
+    return np.frombuffer(kept, np.uint8)
 
 
 def _before_skipping(indices: Positions, skipped: Positions) -> Positions:

@@ -15,7 +15,8 @@ from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, Self
 
-from seq2sparse.engines.base import Item, Result
+from seq2sparse.engines.base import Follower, Item, Result
+from seq2sparse.engines.following import Following
 from seq2sparse.errors import WorkerError
 
 _START = "import sys; sys.path[:] = sys.argv[2:]; from seq2sparse.engines.worker import serve; serve({})"
@@ -48,20 +49,26 @@ class LocalEngine:
             process.communicate()
 
     def map(
-        self, task: Callable[[Item], Result], items: Sequence[Item], on_done: Callable[[], None]
-    ) -> list[Result]:
-        futures: list[Future[Result]] = [Future() for _ in items]
+        self,
+        task: Callable[[Item], Result],
+        items: Sequence[Item],
+        on_done: Callable[[], None],
+        followers: Sequence[Follower] = (),
+    ) -> tuple[list[Result], list[Any]]:
+        futures: list[Future[Any]] = [Future() for _ in items]
         for item, future in zip(items, futures, strict=True):
             future.add_done_callback(lambda _: on_done())
             self._waiting.put((task, item, future))
-        while not self._failure and (call := self._take()):
-            _, item, future = call
-            future.set_result(task(item))
-        if not self._failure:
-            wait(futures, return_when=FIRST_EXCEPTION)
-        if self._failure:
-            raise self._failure
-        return [future.result() for future in futures]
+        with Following(followers, futures, on_done) as following:
+            while not (self._failure or following.has_failed) and (call := self._take()):
+                _, item, future = call
+                future.set_result(task(item))
+            if not self._failure:
+                wait([*futures, *following.threads], return_when=FIRST_EXCEPTION)
+            if self._failure:
+                raise self._failure
+            followed = following.results()
+        return [future.result() for future in futures], followed
 
     def _take(self) -> _Call | None:
         with contextlib.suppress(queue.Empty):

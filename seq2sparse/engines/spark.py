@@ -5,6 +5,7 @@ would only repeat is therefore not raised there, but reported through an accumul
 """
 
 import errno
+import operator
 import os
 import pickle
 import re
@@ -13,6 +14,7 @@ import traceback
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
@@ -20,7 +22,7 @@ from pyspark import Accumulator, SparkContext
 from pyspark.accumulators import AddingAccumulatorParam
 
 from seq2sparse.engines.background import in_background
-from seq2sparse.engines.base import Item, Result
+from seq2sparse.engines.base import Follower, Item, Result
 from seq2sparse.engines.spark_context import spark_context
 from seq2sparse.engines.spark_jvm import cause_in, is_local
 from seq2sparse.engines.tuning import tune_process
@@ -63,6 +65,17 @@ class SparkEngine:
         return self._ask(lambda: self._context.defaultParallelism)
 
     def map(
+        self,
+        task: Callable[[Item], Result],
+        items: Sequence[Item],
+        on_done: Callable[[], None],
+        followers: Sequence[Follower] = (),
+    ) -> tuple[list[Result], list[Any]]:
+        results = self._map(task, items, on_done)
+        calls = [partial(follow, [results[number] for number in numbers]) for follow, numbers in followers]
+        return results, self._map(operator.call, calls, on_done) if calls else []
+
+    def _map(
         self, task: Callable[[Item], Result], items: Sequence[Item], on_done: Callable[[], None]
     ) -> list[Result]:
         context, group = self._context, f"seq2sparse-{os.urandom(6).hex()}"

@@ -28,7 +28,7 @@ from seq2sparse.stages.replies import questions
 from seq2sparse.stages.terms import Occurrences, find_terms
 from seq2sparse.stages.tf import count_terms
 from seq2sparse.stages.tokenize import tokenize, write_tokens
-from seq2sparse.storage.location import Location
+from seq2sparse.storage.location import Piece
 from seq2sparse.workspace import Job, Workspace
 
 # From a shard's number, its terms, their counts and their DFs, to the rows that it spills.
@@ -41,7 +41,8 @@ class Shard:
     fragment_of: int | None
     """Where one key's records fill several shards: the number of the first."""
     bundle: Bundle
-    tokens_file: Location | None
+    tokens_file: Piece | None
+    parts: range
     records: int
     documents: int
     tokens: int
@@ -128,7 +129,10 @@ def _count_shard(
         **found.terms.arrays(),
     )
     ngrams = int(found.tails.sum())
-    shard = Shard(number, fragment_of, bundle, tokens_file, len(keys), len(firsts), len(tokens.ids), ngrams)
+    span = range(parts[0], parts[-1] + 1) if len(parts) else range(0)
+    shard = Shard(
+        number, fragment_of, bundle, tokens_file, span, len(keys), len(firsts), len(tokens.ids), ngrams
+    )
     return shard, write_run(space, propose(number, found, counts, dfs))
 
 

@@ -1,13 +1,18 @@
 """Join: builds the output's files from the pieces that tasks wrote.
 
-Each file is written once, front to back, by one task, which is all that HDFS and its mounts allow.
+Each file is written once, front to back, by one task, which is all that HDFS and its mounts allow. Where
+the engine can, that task follows the others, and copies each piece as soon as it is there.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import Any, BinaryIO, Self, TypeAlias
 
+from seq2sparse.engines.base import Follower, Item, Result
 from seq2sparse.storage.location import Location, Piece
 from seq2sparse.workspace import Job, Workspace
 
@@ -18,7 +23,7 @@ Files: TypeAlias = dict[str, Location]
 
 
 class PieceWriter:
-    """A task's pieces. Files whose paths differ only in a final number share one scratch file."""
+    """A task's pieces. Files whose paths differ only in a number share one scratch file."""
 
     def __init__(self, space: Workspace) -> None:
         self.pieces: Pieces = {}
@@ -33,7 +38,7 @@ class PieceWriter:
 
     def write(self, path: str, buffers: Iterable[Any]) -> None:
         """Adds to the piece of `path`. Numbered files must be written one after another."""
-        series = path.rstrip("0123456789")
+        series = re.sub(r"\d+", "", path)
         if series not in self._files:
             location = self._space.scratch_file()
             self._files[series] = location, self._stack.enter_context(location.create())
@@ -44,25 +49,56 @@ class PieceWriter:
         self.pieces[path] = Piece(location, start, file.tell() - start)
 
 
-def gather(paths: Iterable[str], written: Iterable[Pieces]) -> dict[str, list[Piece]]:
-    """Each file's pieces, in the order of the tasks."""
-    files: dict[str, list[Piece]] = {path: [] for path in paths}
+def _concatenate(location: Location, parts: Iterable[bytes | Piece]) -> None:
+    location.concatenate(parts, durable=True)
+
+
+@dataclass(frozen=True)
+class OutputFile:
+    start: Sequence[bytes | Piece]
+    """The header, and any pieces that exist already."""
+    writers: Sequence[int] = ()
+    """The tasks that may add to it."""
+    is_sparse: bool = False
+    """Whether they seldom do, so that it should not be held open for them."""
+    write: Callable[[Location, Iterable[bytes | Piece]], None] = _concatenate
+
+
+def finished_files(headers: Mapping[str, bytes], written: Iterable[Pieces]) -> dict[str, OutputFile]:
+    """The files whose pieces have all been written, in the order of the tasks."""
+    contents: dict[str, list[bytes | Piece]] = {path: [header] for path, header in headers.items()}
     for pieces in written:
         for path, piece in pieces.items():
-            files[path].append(piece)
-    return files
+            contents[path].append(piece)
+    return {path: OutputFile(content) for path, content in contents.items()}
 
 
-def join_files(job: Job, headers: Mapping[str, bytes], written: Iterable[Pieces]) -> Files:
-    """Writes a file for each path in `headers`, and gives where it waits to be moved into place."""
-    files = gather(headers, written)
-    # The largest go first, so that no worker is left alone with one at the end.
-    paths = sorted(files, key=lambda path: -sum(piece.length for piece in files[path]))
-    contents = [[headers[path], *files[path]] for path in paths]
-    return dict(zip(paths, job.map("joining files", partial(_join, job.space), contents), strict=True))
+def writers_by_part(spans: Iterable[range], parts: int) -> list[list[int]]:
+    """For each part, the tasks whose span of parts includes it."""
+    writers: list[list[int]] = [[] for _ in range(parts)]
+    for number, span in enumerate(spans):
+        for part in span:
+            writers[part].append(number)
+    return writers
 
 
-def _join(space: Workspace, content: Sequence[bytes | Piece]) -> Location:
+def write_files(
+    job: Job,
+    label: str,
+    task: Callable[[Item], tuple[Pieces, Result]],
+    items: Sequence[Item],
+    files: Mapping[str, OutputFile],
+) -> tuple[Files, list[Result]]:
+    """Runs the tasks and joins the files. Gives where each file waits, and what else the tasks returned."""
+    followers = [
+        Follower(partial(_join, job.space, path, file), file.writers) for path, file in files.items()
+    ]
+    results, locations = job.map_and_follow(label, task, items, followers)
+    return dict(zip(files, locations, strict=True)), [result for _, result in results]
+
+
+def _join(space: Workspace, path: str, file: OutputFile, written: Iterable[tuple[Pieces, Any]]) -> Location:
+    added = (pieces[path] for pieces, _ in written if path in pieces)
     location = space.pending_file()
-    location.concatenate(content, durable=True)
+    file.write(location, chain(file.start, list(added) if file.is_sparse else added))
     return location

@@ -22,7 +22,7 @@ from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import key_starts
 from seq2sparse.spill.runs import KeyRange, Run, table, write_run, write_runs
 from seq2sparse.stages.df import Histogram, histogram_of
-from seq2sparse.stages.join import Pieces
+from seq2sparse.stages.join import OutputFile
 from seq2sparse.stages.replies import Replies, write_replies
 from seq2sparse.storage.location import Entry, Piece
 from seq2sparse.workspace import Job, Workspace
@@ -40,7 +40,7 @@ class Model:
     dfs: Histogram
     most_words: int
     """The most words in any one term."""
-    files: Pieces
+    files: dict[str, OutputFile]
     """What `transform` copies, so that its output can be read, and used as a model, on its own."""
 
 
@@ -72,7 +72,7 @@ def load_model(job: Job, result: Result, needs_df: bool) -> Model:
         raise InputError(f"{damaged}: its terms and its number of documents do not agree; make it again")
     size, most_words = max(part.size for part in joined), max(part.most_words for part in joined)
     copies = {
-        file.location.relative_to(result.folder): Piece(file.location, 0, file.size)
+        file.location.relative_to(result.folder): OutputFile([Piece(file.location, 0, file.size)])
         for file in (*result.dictionary_files(), *result.df_files(), *result.frequency_files())
     }
     return Model(Spill(job, [part.terms for part in joined]), size, documents, dfs, most_words, copies)
@@ -93,7 +93,8 @@ def _spill_by_id(space: Workspace, item: tuple[Entry, bool, int]) -> list[Run]:
 
     def rows() -> Iterator[pa.RecordBatch]:
         span = start, start + space.budget.task_bytes
-        for records, where in read_batches(file.location, key_class, value_class, span):
+        for records in read_batches(file.location, key_class, value_class, span):
+            where = records.where
             keys, values = decode(key_class, records.keys, where), decode(value_class, records.values, where)
             ids, count = to_numpy(values if is_terms else keys), len(keys)
             if ids.min() < (0 if is_terms else -1) or (not is_terms and to_numpy(values).min() < 0):

@@ -4,8 +4,8 @@ Reads the pairs, merged by left word, and those words. Writes pieces of the part
 only under `--format vectors` must be whole rows.
 """
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -20,7 +20,15 @@ from seq2sparse.formats.vectors import VectorEncoder
 from seq2sparse.formats.writables import encode_ints, encode_texts
 from seq2sparse.options import FileOptions, PairOptions
 from seq2sparse.spill.runs import KeyRange, table
-from seq2sparse.stages.join import Files, Pieces, PieceWriter, gather, join_files
+from seq2sparse.stages.join import (
+    Files,
+    OutputFile,
+    Pieces,
+    PieceWriter,
+    finished_files,
+    write_files,
+    writers_by_part,
+)
 from seq2sparse.stages.measures import pmi, relative_frequency
 from seq2sparse.stages.pairs import PairCounts
 from seq2sparse.stages.term_files import DICTIONARY
@@ -48,22 +56,31 @@ def write_pairs(
     )
     ranges = counts.pairs.ranges(split_keys=options.format != "vectors", beside=counts.words_by_part)
     items = [(rows, counts.words_by_part.select(rows.low, rows.high)) for rows in ranges]
-    results = job.map("writing pairs", partial(_write_range, job.space, recipe), items)
-    counts.pairs.remove()
-    written, names = [pieces for pieces, _ in results], map(artifacts.part_name, range(files.num_reducers))
-    if options.format == "parquet":
-        parts = gather(names, written)
-        locations = job.map("joining files", partial(_join_parquet, job.space), list(parts.values()))
-        finished = dict(zip(parts, locations, strict=True))
-    elif options.format == "vectors":
-        written += job.map("writing terms", partial(_write_words, job.space), counts.words_by_rank.ranges())
-        headers = dict.fromkeys(names, recipe.layout.header()) | {_DICTIONARY_FILE: DICTIONARY.header()}
-        finished = join_files(job, headers, written)
-    else:
-        header = pair_tables.TSV_HEADER if options.format == "tsv" else b""
-        finished = join_files(job, dict.fromkeys(names, header), written)
-    suffix = _SUFFIXES.get(options.format, "")
-    return {name + suffix: file for name, file in finished.items()}, sum(pairs for _, pairs in results)
+    outputs = {}
+    if options.format == "vectors":
+        words = job.map("writing terms", partial(_write_words, job.space), counts.words_by_rank.ranges())
+        outputs = finished_files({_DICTIONARY_FILE: DICTIONARY.header()}, words)
+    empty = {
+        "text": OutputFile([]),
+        "tsv": OutputFile([pair_tables.TSV_HEADER]),
+        "parquet": OutputFile([], write=_write_parquet),
+        "vectors": OutputFile([recipe.layout.header()]),
+    }[options.format]
+    spans = (_parts_of(rows, files.num_reducers) for rows in ranges)
+    for part, writers in enumerate(writers_by_part(spans, files.num_reducers)):
+        outputs[_part_name(part, options)] = replace(empty, writers=writers)
+    finished, pairs = write_files(
+        job, "writing pairs", partial(_write_range, job.space, recipe), items, outputs
+    )
+    return finished, sum(pairs)
+
+
+def _part_name(part: int, options: PairOptions) -> str:
+    return artifacts.part_name(part) + _SUFFIXES.get(options.format, "")
+
+
+def _parts_of(rows: KeyRange, parts: int) -> range:
+    return range((rows.low or 0) >> 32, parts if rows.high is None else (rows.high >> 32) + 1)
 
 
 def _write_range(space: Workspace, recipe: _Recipe, item: tuple[KeyRange, KeyRange]) -> tuple[Pieces, int]:
@@ -85,7 +102,7 @@ def _write_range(space: Workspace, recipe: _Recipe, item: tuple[KeyRange, KeyRan
     with PieceWriter(space) as out:
         for start, stop in zip(firsts, [*firsts[1:], len(pairs)], strict=False):
             encoded = _encode(recipe, words["word"], pairs[start:stop], space.budget.batch_entries)
-            out.write(artifacts.part_name(int(parts[start])), encoded)
+            out.write(_part_name(int(parts[start]), recipe.options), encoded)
     return out.pieces, len(pairs)
 
 
@@ -119,8 +136,7 @@ def _write_words(space: Workspace, key_range: KeyRange) -> Pieces:
     return out.pieces
 
 
-def _join_parquet(space: Workspace, pieces: Sequence[Piece]) -> Location:
-    location = space.pending_file()
+def _write_parquet(location: Location, parts: Iterable[bytes | Piece]) -> None:
+    pieces = (part.location.read_range(part.offset, part.length) for part in parts if isinstance(part, Piece))
     with location.create(durable=True) as file:
-        pair_tables.write_parquet(file, (piece.location.read_range(*piece[1:]) for piece in pieces))
-    return location
+        pair_tables.write_parquet(file, pieces)

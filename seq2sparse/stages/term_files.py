@@ -19,7 +19,7 @@ from seq2sparse.options import FileOptions, VectorOptions
 from seq2sparse.spill.bundles import Bundle, write_bundle
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.runs import KeyRange
-from seq2sparse.stages.join import Pieces, PieceWriter
+from seq2sparse.stages.join import OutputFile, Pieces, PieceWriter, finished_files
 from seq2sparse.workspace import Job, Workspace
 
 DICTIONARY = Layout(classes.TEXT, classes.INT)
@@ -31,8 +31,7 @@ _DF_PART = f"{artifacts.DF_COUNT}/{artifacts.part_name(0)}"
 
 @dataclass(frozen=True)
 class TermFiles:
-    headers: dict[str, bytes]
-    pieces: list[Pieces]
+    outputs: dict[str, OutputFile]
     dictionary_files: int
 
 
@@ -70,7 +69,7 @@ def write_term_files(
         headers[_DF_PART] = b"".join([layout.header(), *total])
         for chunk in range((size - 1) // _frequencies_per_chunk(files) + 1):
             headers[f"{artifacts.FREQUENCY}{chunk}"] = _FREQUENCY.header()
-    return TermFiles(headers, pieces, chunks)
+    return TermFiles(finished_files(headers, pieces), chunks)
 
 
 def _in_chunk(pieces: Pieces, chunk: int) -> Pieces:

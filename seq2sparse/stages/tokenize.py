@@ -18,7 +18,7 @@ from seq2sparse.formats import classes
 from seq2sparse.formats.classes import Compression
 from seq2sparse.formats.sequencefile_writer import Layout
 from seq2sparse.formats.writables import StringTupleEncoder, decode, encode_texts, to_text
-from seq2sparse.storage.location import Location
+from seq2sparse.storage.location import Piece
 from seq2sparse.workspace import Workspace
 
 
@@ -29,18 +29,19 @@ def tokenize(analyzer: AnalyzerSpec, texts: pa.Array, keys: pa.StringArray) -> T
 
 def write_tokens(
     space: Workspace, keys: pa.StringArray, tokens: Tokens, compression: Compression | None
-) -> Location:
-    """Writes a complete part file, which the driver then moves into place."""
+) -> Piece:
+    """Writes a complete part file. One for HDFS waits in scratch space, to be sent beside other work."""
     layout = Layout(classes.TEXT, classes.STRING_TUPLE, compression)
-    encoder, location = StringTupleEncoder(tokens.vocabulary), space.pending_file()
-    with location.create(durable=True) as file:
+    encoder = StringTupleEncoder(tokens.vocabulary)
+    location = space.scratch_file() if space.uploads else space.pending_file()
+    with location.create(durable=not space.uploads) as file:
         file.write(layout.header())
         for start, stop in row_batches(tokens.offsets, space.budget.batch_entries):
             offsets = tokens.offsets[start : stop + 1]
             tuples = encoder.encode(tokens.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
             for buffer in layout.encode(encode_texts(keys[start:stop]), tuples):
                 file.write(buffer)
-    return location
+        return Piece(location, 0, file.tell())
 
 
 def _stored_tokens(tuples: pa.BinaryArray) -> Tokens:

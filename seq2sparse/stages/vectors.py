@@ -5,7 +5,7 @@ dropped documents. Holds one shard's frequencies, or one document's where that f
 """
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
 
@@ -21,7 +21,7 @@ from seq2sparse.formats.writables import encode_texts
 from seq2sparse.options import FileOptions, VectorOptions
 from seq2sparse.spill.order import group_sums, integer_order
 from seq2sparse.stages.count import Shard, by_document
-from seq2sparse.stages.join import Pieces, PieceWriter
+from seq2sparse.stages.join import Files, OutputFile, Pieces, PieceWriter, write_files, writers_by_part
 from seq2sparse.stages.lookup import Lookup
 from seq2sparse.stages.normalize import normalize
 from seq2sparse.stages.prune import Pruning
@@ -34,8 +34,7 @@ _REASONS = ("no tokens", "no term in the dictionary", "every term pruned")
 
 @dataclass(frozen=True)
 class VectorFiles:
-    headers: dict[str, bytes]
-    pieces: list[Pieces]
+    finished: Files
     dropped: int
     entries: int
 
@@ -52,7 +51,7 @@ class _Documents:
 
 
 @dataclass(frozen=True)
-class _Recipe:
+class Recipe:
     options: VectorOptions
     files: FileOptions
     size: int
@@ -71,23 +70,27 @@ class _Recipe:
 
 def write_vectors(
     job: Job,
+    recipe: Recipe,
     shards: Sequence[Shard],
     lookups: Sequence[Lookup],
-    options: VectorOptions,
-    files: FileOptions,
-    size: int,
-    pruning: Pruning,
+    others: Mapping[str, OutputFile],
 ) -> VectorFiles:
-    recipe = _Recipe(options, files, size, pruning)
+    """Also joins the `others`, which takes little but waiting."""
     groups = [[(shard, lookups[shard.number]) for shard in group] for group in by_document(shards)]
-    results = job.map("writing vectors", partial(_write_group, job.space, recipe), groups)
-    for shard, lookup in zip(shards, lookups, strict=True):
-        shard.bundle.location.remove()
-        lookup.bundle.location.remove()
-    paths = [_path(weight, part) for weight in recipe.weights for part in range(files.num_reducers)]
-    headers = dict.fromkeys(paths, recipe.layout.header()) | {artifacts.DROPPED: b""}
-    pieces, dropped, entries = zip(*results, strict=True)
-    return VectorFiles(headers, list(pieces), sum(dropped), sum(entries))
+    writers = writers_by_part(
+        (max((shard.parts for shard, _ in group), key=len) for group in groups), recipe.files.num_reducers
+    )
+    outputs = {
+        _path(weight, part): OutputFile([recipe.layout.header()], numbers)
+        for part, numbers in enumerate(writers)
+        for weight in recipe.weights
+    }
+    # In the order in which they can be finished.
+    outputs = {**others, **outputs, artifacts.DROPPED: OutputFile([], range(len(groups)), is_sparse=True)}
+    finished, results = write_files(
+        job, "writing vectors", partial(_write_group, job.space, recipe), groups, outputs
+    )
+    return VectorFiles(finished, *map(sum, zip(*results, strict=True)))
 
 
 def _path(weight: str, part: int) -> str:
@@ -126,17 +129,17 @@ def _add_fragments(one: _Documents, other: _Documents) -> _Documents:
 
 
 def _write_group(
-    space: Workspace, recipe: _Recipe, group: Sequence[tuple[Shard, Lookup]]
-) -> tuple[Pieces, int, int]:
+    space: Workspace, recipe: Recipe, group: Sequence[tuple[Shard, Lookup]]
+) -> tuple[Pieces, tuple[int, int]]:
     """The pieces, the number of documents without a final vector, and the number of final entries."""
     if not (group := [(shard, lookup) for shard, lookup in group if shard.documents]):
-        return {}, 0, 0
+        return {}, (0, 0)
     documents = reduce(_add_fragments, (_load(*member) for member in group))
     with PieceWriter(space) as out:
         writer = _Writer(recipe, documents, out)
         for start, stop in _batches(documents, space.budget.batch_entries):
             writer.write(start, stop)
-    return out.pieces, writer.dropped, writer.entries
+    return out.pieces, (writer.dropped, writer.entries)
 
 
 def _batches(documents: _Documents, entries: int) -> Iterator[tuple[int, int]]:
@@ -148,7 +151,7 @@ def _batches(documents: _Documents, entries: int) -> Iterator[tuple[int, int]]:
 
 
 class _Writer:
-    def __init__(self, recipe: _Recipe, documents: _Documents, out: PieceWriter) -> None:
+    def __init__(self, recipe: Recipe, documents: _Documents, out: PieceWriter) -> None:
         self.dropped = self.entries = 0
         self._recipe, self._documents, self._out = recipe, documents, out
         self._encoder = VectorEncoder(recipe.size, recipe.options.sequential_access_vector)

@@ -3,9 +3,10 @@
 import builtins
 import io
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import tee
 from operator import itemgetter
 from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
@@ -162,12 +163,14 @@ class Location:
             with reporting("write", self):
                 sink.finish()
 
-    def concatenate(self, parts: Sequence[bytes | Piece], durable: bool = False) -> None:
-        """Creates this file from literal bytes and ranges of files on any storage."""
+    def concatenate(self, parts: Iterable[bytes | Piece], durable: bool = False) -> None:
+        """Creates this file from literal bytes and ranges of files on any storage, as they come."""
+        # A copy of this iterator starts from the first part, as each attempt must.
+        (unread,) = tee(parts, 1)
 
         def write() -> None:
             with self.file_system.create(self.path, durable) as sink:
-                for part in parts:
+                for part in tee(unread)[1]:
                     if isinstance(part, Piece):
                         _copy(part, sink)
                     else:

@@ -1,10 +1,12 @@
 import os
 import signal
+import threading
 import time
 from functools import partial
 
 import pytest
 
+from seq2sparse.engines.base import Follower
 from seq2sparse.engines.local import LocalEngine
 from seq2sparse.errors import InputError, WorkerError
 from tests.support import tasks
@@ -13,7 +15,7 @@ from tests.support import tasks
 def test_results_are_in_order_and_come_from_every_process(tmp_path):
     done = []
     with LocalEngine(3) as engine:
-        results = engine.map(partial(tasks.meet, tmp_path, 3), range(9), lambda: done.append(1))
+        results, _ = engine.map(partial(tasks.meet, tmp_path, 3), range(9), lambda: done.append(1))
     assert [item for item, _ in results] == list(range(9))
     assert len({pid for _, pid in results}) == 3
     for pid in {pid for _, pid in results} - {os.getpid()}:
@@ -29,3 +31,39 @@ def test_a_workers_error_is_raised_as_it_is(tmp_path):
 def test_a_killed_worker_is_an_error_and_no_hang(tmp_path):
     with LocalEngine(2) as engine, pytest.raises(WorkerError, match=r"killed by SIGKILL.*--memory"):
         engine.map(partial(tasks.fail_in_worker, tmp_path, os.getpid(), signal.SIGKILL), range(2), time.time)
+
+
+def test_followers_get_their_results_in_order_and_before_the_last_item_ends():
+    followed = threading.Event()
+
+    def follow(results):
+        found = list(results)
+        followed.set()
+        return found
+
+    def task(item):
+        return item if item < 3 else followed.wait(60)
+
+    with LocalEngine(1) as engine:
+        assert engine.map(task, range(4), time.time, [Follower(follow, [0, 2])]) == (
+            [0, 1, 2, True],
+            [[0, 2]],
+        )
+
+
+def test_a_followers_failure_is_raised_and_a_tasks_failure_ends_the_followers():
+    ended = []
+
+    def follow(results):
+        try:
+            return [1 / result for result in results]
+        finally:
+            ended.append(True)
+
+    with LocalEngine(1) as engine, pytest.raises(ZeroDivisionError):
+        engine.map(int, ["0"], time.time, [Follower(follow, [0])])
+    with LocalEngine(1) as engine, pytest.raises(ValueError, match="bad"):
+        engine.map(
+            lambda item: time.sleep(0.05) or int(item), ["1", "bad"], time.time, [Follower(follow, [0, 1])]
+        )
+    assert len(ended) == 2

@@ -83,17 +83,17 @@ def only_hdfs(stages):
 
 
 def parents(engine):
-    return {parent for _, parent in engine.map(allocator_and_parent, range(4), lambda: None)}
+    return {parent for _, parent in engine.map(allocator_and_parent, range(4), lambda: None)[0]}
 
 
 def test_results_come_in_order_and_each_is_counted(engine):
     done = []
-    assert engine.map(hex, range(7), lambda: done.append(1)) == list(map(hex, range(7)))
+    assert engine.map(hex, range(7), lambda: done.append(1))[0] == list(map(hex, range(7)))
     assert len(done) == 7
 
 
 def test_workers_are_tuned(engine):
-    assert {name for name, _ in engine.map(allocator_and_parent, range(4), lambda: None)} == {"system"}
+    assert {name for name, _ in engine.map(allocator_and_parent, range(4), lambda: None)[0]} == {"system"}
 
 
 @pytest.mark.parametrize(
@@ -127,7 +127,7 @@ def test_tasks_that_run_twice_change_nothing(engine, stages, monkeypatch, tmp_pa
 
 
 def test_a_passing_fault_is_retried(engine, tmp_path):
-    assert engine.map(partial(fail_at_first, tmp_path, 2, errno.EIO), ["x"], lambda: None) == ["x"]
+    assert engine.map(partial(fail_at_first, tmp_path, 2, errno.EIO), ["x"], lambda: None)[0] == ["x"]
     assert len(list(tmp_path.iterdir())) == 3
 
 
