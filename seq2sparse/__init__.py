@@ -19,13 +19,13 @@ from seq2sparse.version import __version__
 
 # The command and every worker import this package, so the rest is loaded on first use.
 _LAZY = {
-    "Loaded": "api",
-    "cooccur": "api",
-    "load": "api",
-    "transform": "api",
-    "vectorize": "api",
-    "read_sequencefile": "api_sequencefiles",
-    "write_sequencefile": "api_sequencefiles",
+    "Loaded": "api.jobs",
+    "cooccur": "api.jobs",
+    "load": "api.jobs",
+    "transform": "api.jobs",
+    "vectorize": "api.jobs",
+    "read_sequencefile": "api.sequencefiles",
+    "write_sequencefile": "api.sequencefiles",
     "Vector": "formats.python_values",
     "PairSummary": "summary",
     "VectorSummary": "summary",
@@ -51,8 +51,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from seq2sparse.api import Loaded, cooccur, load, transform, vectorize
-    from seq2sparse.api_sequencefiles import read_sequencefile, write_sequencefile
+    from seq2sparse.api.jobs import Loaded, cooccur, load, transform, vectorize
+    from seq2sparse.api.sequencefiles import read_sequencefile, write_sequencefile
     from seq2sparse.formats.python_values import Vector
     from seq2sparse.summary import PairSummary, VectorSummary
 else:

@@ -5,6 +5,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.arrays import Ints, binary_parts, run_starts, to_arrow, to_numpy
+from seq2sparse.buffers import unaligned
 
 _WORD = 8
 # By a string's length: the bits of a word that hold its bytes. The last byte is left for the length.
@@ -20,7 +21,7 @@ def byte_order(strings: pa.Array) -> Ints:
     offsets, data = binary_parts(strings)
     lengths = np.minimum(np.diff(offsets), _WORD)
     padded = np.concatenate([data, np.zeros(_WORD, np.uint8)])
-    words = np.ndarray(len(data) + 1, ">u8", padded, strides=(1,))[offsets[:-1]].astype(np.uint64)
+    words = unaligned(padded, ">u8")[offsets[:-1]].astype(np.uint64)
     words &= _MASKS.take(lengths, mode="clip")
     words |= lengths.astype(np.uint64)
     order = words.argsort(kind="stable")

@@ -8,7 +8,8 @@ import pytest
 from scipy.sparse import csr_matrix
 
 import seq2sparse
-from seq2sparse import api_keywords, cli
+from seq2sparse import cli
+from seq2sparse.api import keywords as api_keywords
 from tests.support.matrices import AWKWARD, MAHOUT, expected_matrix, write_run
 from tests.support.paths import ROOT
 from tests.support.running import CORPUS_C, ok, snapshot, write_corpus

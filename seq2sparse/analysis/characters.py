@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from seq2sparse.analysis.unicode_tables import unicode_tables
 from seq2sparse.arrays import Bytes, Ints, Mask, binary_array, binary_parts, offsets_of
+from seq2sparse.buffers import from_list
 
 CodePoints: TypeAlias = NDArray[np.int32]
 
@@ -69,8 +70,7 @@ def keep_code_points(offsets: Ints, codes: CodePoints, kept: Mask) -> pa.StringA
 
 
 def from_utf8(strings: list[bytes]) -> pa.StringArray:
-    lengths = np.fromiter(map(len, strings), np.int64, len(strings))
-    return binary_array(offsets_of(lengths), b"".join(strings)).view(pa.string())
+    return from_list(strings).view(pa.string())
 
 
 def map_code_points(name: str, codes: CodePoints) -> CodePoints:

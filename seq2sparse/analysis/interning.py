@@ -5,12 +5,12 @@ Most tokens fit in 8 bytes, and are looked up as integers. Arrow hashes the othe
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from seq2sparse.analysis.key_table import Keys, KeyTable
 from seq2sparse.analysis.spans import Spans
-from seq2sparse.arrays import Bytes, batches, binary_array, binary_parts, offsets_of, to_arrow, to_numpy
+from seq2sparse.arrays import Bytes, batches, binary_array, binary_parts, offsets_of, to_numpy
+from seq2sparse.buffers import cut, unaligned
 
 _KEY_BYTES = 8
 # A window ends in this, so that a key can be read at the start of any token.
@@ -39,17 +39,17 @@ class Interner:
     def __len__(self) -> int:
         return len(self._ids) // 4
 
-    def add_spans(self, window: Bytes | bytes, spans: Spans) -> None:
+    def add_spans(self, window: Bytes, spans: Spans) -> None:
         keys = _pack(window, spans)
         self._ids += self._short.ids(keys).data
         if len(long := np.flatnonzero(keys == _UNPACKED)):
-            self._long.add(_cut_out(window, spans.select(long)))
+            self._long.add(cut(window, *spans.select(long)))
 
     def add_strings(self, strings: pa.StringArray) -> None:
         offsets, data = binary_parts(strings)
         for first, stop in batches(offsets, _BATCH_BYTES):
             edges = (offsets[first : stop + 1] - offsets[first]).astype(np.intp)
-            window = data[offsets[first] : offsets[stop]].tobytes() + PADDING
+            window = np.frombuffer(data[offsets[first] : offsets[stop]].tobytes() + PADDING, np.uint8)
             self.add_spans(window, Spans(edges[:-1], edges[1:]))
 
     def finish(self) -> tuple[pa.StringArray, NDArray[np.int32]]:
@@ -97,9 +97,8 @@ class _StringTable:
         self._known, self._pending, self._pending_bytes = encoded.dictionary, [], 0
 
 
-def _pack(window: Bytes | bytes, spans: Spans) -> Keys:
-    at_each_byte: Keys = np.ndarray(len(window) - _KEY_BYTES + 1, "<u8", window, strides=(1,))
-    keys = at_each_byte[spans.starts]
+def _pack(window: Bytes, spans: Spans) -> Keys:
+    keys: Keys = unaligned(window, "<u8")[spans.starts]
     keys |= _FILLERS.take(spans.ends - spans.starts, mode="clip")
     return keys
 
@@ -108,11 +107,3 @@ def _unpack(keys: Keys) -> pa.BinaryArray:
     data = keys.view(np.uint8)
     used = data != 0xFF
     return binary_array(offsets_of(np.bitwise_count(used.view(np.uint64))), data[used])
-
-
-def _cut_out(window: Bytes | bytes, spans: Spans) -> pa.BinaryArray:
-    """The spans' bytes. Arrow sees tokens and gaps in turn, and reads only the tokens."""
-    edges = np.empty(2 * len(spans.starts), np.int32)
-    edges[::2], edges[1::2] = spans
-    tokens = to_arrow(np.arange(0, len(edges), 2, dtype=np.int32))
-    return pc.take(binary_array(edges, window), tokens, boundscheck=False)

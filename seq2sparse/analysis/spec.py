@@ -53,6 +53,8 @@ def analyzer_spec(
         None if stem is None else stem.lower(),
         token_pattern,
     )
+    if any(re.search("[\ud800-\udfff]", word) for word in spec.stop_words or ()):
+        raise OptionError("--stopWords holds a word that is not valid Unicode: remove it")
     if spec.stem is not None:
         _check_stem(spec.stem, spec)
     if spec.token_pattern is not None:

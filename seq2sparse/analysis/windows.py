@@ -42,7 +42,8 @@ class WindowTokenizer:
             token_ends[:] = len(interner)
             for origin, window, spans in self._windows(_as_lines(texts[first:stop])):
                 token_ends += spans.starts.searchsorted(text_ends - origin)
-                interner.add_spans(_ascii_lower(window) if fold_ascii else window, spans)
+                data = np.frombuffer(window, np.uint8)
+                interner.add_spans(_ascii_lower(data) if fold_ascii else data, spans)
         return Tokens(*interner.finish(), token_offsets)
 
     def _windows(self, data: Bytes) -> Iterator[tuple[int, bytes, Spans]]:
@@ -61,9 +62,8 @@ class WindowTokenizer:
             resume, start = (origin + int(words.starts[last]) if reaches else stop), stop
 
 
-def _ascii_lower(window: bytes) -> Bytes:
-    """`window.lower()`, with SIMD."""
-    data = np.frombuffer(window, np.uint8)
+def _ascii_lower(data: Bytes) -> Bytes:
+    """`bytes.lower`, with SIMD."""
     lowered = (data - np.uint8(ord("A")) < 26).view(np.uint8)
     lowered *= np.uint8(ord("a") - ord("A"))
     lowered |= data

@@ -11,7 +11,7 @@ from seq2sparse.terminal import flags
 from seq2sparse.terminal.parsing import MahoutCommand
 
 if TYPE_CHECKING:
-    from seq2sparse.exporting import Exported
+    from seq2sparse.results.export import Exported
 
 FORMATS = ("npz", "parquet", "mtx", "svm")
 _EPILOG = """\b
@@ -74,7 +74,7 @@ def command(
     target, labels_file = locate(output), None if labels is None else locate(labels)
     scratch = locate(temp_dir) if temp_dir else None
 
-    from seq2sparse.exporting import export
+    from seq2sparse.results.export import export
 
     done = export(Result(locate(run)), target, kind, weight=weight, labels_file=labels_file, temp_dir=scratch)
     if not quiet:

@@ -47,9 +47,9 @@ def command(
     if plot and not find_spec("matplotlib"):
         raise missing_extra("--plot", "plot")
 
-    from seq2sparse.measuring import measure
     from seq2sparse.result import Result
-    from seq2sparse.sorting import sorting_job
+    from seq2sparse.results.sorting import sorting_job
+    from seq2sparse.results.stats import measure
     from seq2sparse.storage.output import publish_file
     from seq2sparse.storage.resolve import Resolver
     from seq2sparse.terminal.stats_text import describe

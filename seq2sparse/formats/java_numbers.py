@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.arrays import Floats, Ints, join_strings, string_scalar, to_arrow, to_numpy
-from seq2sparse.formats.buffers import from_list, lengths_of
+from seq2sparse.buffers import from_list, lengths_of
 
 _ENDINGS = from_list([b"", b".0"]).view(pa.string())
 _SIGNS = from_list([b"", b"-"]).view(pa.string())

@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays import binary_parts
-from seq2sparse.formats.buffers import replace_rows
+from seq2sparse.buffers import replace_rows
 from seq2sparse.formats.cursor import FormatError
 
 ROWS_CHECKED_TOGETHER = 64

@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
+from seq2sparse.buffers import from_list
 from seq2sparse.errors import InputError
-from seq2sparse.formats.buffers import from_list
 from seq2sparse.formats.rows import Fields, Rows, find_field, join_texts
 
 # Names a line in a message, given how many lines of the blocks come before it.

@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from seq2sparse.arrays import Floats, Ints, join_strings, string_scalar, to_arrow
-from seq2sparse.formats.buffers import bytes_of
+from seq2sparse.buffers import bytes_of
 
 _COPY_BYTES = 1 << 20
 _PARQUET_SCHEMA = pa.schema(

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from seq2sparse.buffers import from_list
 from seq2sparse.errors import InputError
-from seq2sparse.formats.buffers import from_list
 from seq2sparse.formats.rows import Fields, Rows, join_texts
 from seq2sparse.formats.writables import to_text
 

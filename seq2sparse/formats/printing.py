@@ -16,8 +16,8 @@ from seq2sparse.arrays import (
     to_arrow,
     to_numpy,
 )
+from seq2sparse.buffers import from_list
 from seq2sparse.formats import classes
-from seq2sparse.formats.buffers import from_list
 from seq2sparse.formats.java_numbers import print_floats
 from seq2sparse.formats.vectors import Vectors, decode_vectors
 from seq2sparse.formats.writables import decode, to_text

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from seq2sparse.buffers import from_list
 from seq2sparse.errors import InputError
-from seq2sparse.formats.buffers import from_list
 
 _NAMES_SHOWN = 30
 

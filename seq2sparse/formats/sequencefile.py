@@ -19,7 +19,7 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays import batches, binary_array, binary_parts
-from seq2sparse.formats.buffers import cut, unaligned
+from seq2sparse.buffers import cut, neighbours_within, unaligned
 from seq2sparse.formats.codecs import CODECS, PIECE_BYTES, Codec
 from seq2sparse.formats.cursor import Cursor, FormatError
 from seq2sparse.formats.sequencefile_blocks import RECORD_HEAD_BYTES, check_record, extreme_rows, read_block
@@ -198,17 +198,9 @@ def _find_records(window: memoryview, marker: bytes, stop: int) -> tuple[Sequenc
 
 def _merge_small(pieces: Iterator[Records], batch_bytes: int) -> Iterator[Records]:
     """Joins neighbours that fit in one batch together, since a block may hold only a record or two."""
-    held: list[Records] = []
-    held_bytes = 0
-    for batch in pieces:
-        size = batch.keys.nbytes + batch.values.nbytes
-        if held and held_bytes + size > batch_bytes:
-            yield _concatenate(held)
-            held, held_bytes = [], 0
-        held.append(batch)
-        held_bytes += size
-    if held:
-        yield _concatenate(held)
+    return map(
+        _concatenate, neighbours_within(pieces, lambda r: r.keys.nbytes + r.values.nbytes, batch_bytes)
+    )
 
 
 def _concatenate(pieces: list[Records]) -> Records:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays import Ints, batches, binary_array, offsets_of
-from seq2sparse.formats.buffers import bytes_of, lengths_of
+from seq2sparse.buffers import bytes_of, lengths_of
 from seq2sparse.formats.chains import find_items
 from seq2sparse.formats.codecs import Codec
 from seq2sparse.formats.cursor import Buffer, Cursor, FormatError, LimitError, check_limit

@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays import batches, binary_array, binary_parts, offsets_of
-from seq2sparse.formats.buffers import bytes_of, from_list, from_numbers, join, lengths_of
+from seq2sparse.buffers import bytes_of, from_list, from_numbers, join, lengths_of
 from seq2sparse.formats.classes import MAGIC, Compression
 from seq2sparse.formats.codecs import CODECS, Codec
 from seq2sparse.formats.cursor import INT32, Buffer

@@ -12,8 +12,8 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays import Bytes, Floats, Ints, Mask, binary_array, binary_parts, offsets_of
+from seq2sparse.buffers import cut, from_numbers, from_words, join, lengths_of, unaligned
 from seq2sparse.errors import InputError
-from seq2sparse.formats.buffers import cut, from_numbers, from_words, join, lengths_of, unaligned
 from seq2sparse.formats.chains import find_items
 from seq2sparse.formats.cursor import FormatError
 from seq2sparse.formats.java_text import from_modified_utf8, to_modified_utf8

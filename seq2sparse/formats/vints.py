@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays import Bytes, Ints
-from seq2sparse.formats.buffers import from_numbers, from_words
+from seq2sparse.buffers import from_numbers, from_words
 
 MAX_VINT_BYTES = 9
 MAX_VARINT_BYTES = 5

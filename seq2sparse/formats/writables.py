@@ -12,9 +12,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.arrays import Bytes, Floats, Ints, binary_array, binary_parts, offsets_of, to_arrow
+from seq2sparse.buffers import bytes_of, cut, from_list, from_numbers, join, lengths_of, unaligned
 from seq2sparse.errors import InputError
 from seq2sparse.formats import classes
-from seq2sparse.formats.buffers import bytes_of, cut, from_list, from_numbers, join, lengths_of, unaligned
 from seq2sparse.formats.chains import find_items
 from seq2sparse.formats.cursor import Buffer, Cursor, FormatError, check_limit
 from seq2sparse.formats.java_text import to_text

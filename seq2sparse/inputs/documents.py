@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from seq2sparse.arrays import batches, binary_parts, to_arrow
+from seq2sparse.buffers import lengths_of, neighbours_within
 from seq2sparse.errors import InputError
-from seq2sparse.formats.buffers import lengths_of
 from seq2sparse.formats.lines import too_long
 from seq2sparse.formats.rows import Rows
 from seq2sparse.inputs.readers import FileRange, Request
@@ -82,20 +82,7 @@ def numbered_keys(stem: str, first_row: int, count: int) -> pa.StringArray:
 
 def regroup(all_documents: Iterable[Documents], batch_bytes: int) -> Iterator[Documents]:
     """Joins neighbours that fit in one batch, such as those of small files."""
-    held: list[Documents] = []
-    held_bytes = 0
-    for documents in all_documents:
-        size = documents.texts.nbytes + documents.keys.nbytes
-        if held and held_bytes + size > batch_bytes:
-            yield _join(held)
-            held, held_bytes = [], 0
-        held.append(documents)
-        held_bytes += size
-        if 2 * held_bytes > batch_bytes:
-            yield _join(held)
-            held, held_bytes = [], 0
-    if held:
-        yield _join(held)
+    return map(_join, neighbours_within(all_documents, lambda d: d.texts.nbytes + d.keys.nbytes, batch_bytes))
 
 
 def _join(held: list[Documents]) -> Documents:

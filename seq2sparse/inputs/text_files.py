@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays import binary_array
-from seq2sparse.formats.buffers import from_list
+from seq2sparse.buffers import from_list
 from seq2sparse.formats.chunks import read_chunks
 from seq2sparse.formats.lines import too_long
 from seq2sparse.formats.rows import count_replaced

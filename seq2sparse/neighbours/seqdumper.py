@@ -8,13 +8,13 @@ from dataclasses import dataclass
 
 import pyarrow.compute as pc
 
-from seq2sparse.formats.buffers import bytes_of
+from seq2sparse.buffers import bytes_of
 from seq2sparse.formats.cursor import Buffer
 from seq2sparse.formats.printing import concatenate, print_integers, print_writables
 from seq2sparse.inputs.discover import InputFile
 from seq2sparse.neighbours.facets import Facets
 from seq2sparse.neighbours.files import open_records
-from seq2sparse.sorting import sorting_job
+from seq2sparse.results.sorting import sorting_job
 from seq2sparse.storage.location import Entry, Location
 
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 
 from seq2sparse.arrays import binary_array, to_arrow
 from seq2sparse.artifacts import SUCCESS
+from seq2sparse.buffers import bytes_of
 from seq2sparse.errors import InputError
-from seq2sparse.formats.buffers import bytes_of
 from seq2sparse.formats.chunks import read_chunks
 from seq2sparse.formats.decoding import Decoding
 from seq2sparse.formats.lines import line_blocks

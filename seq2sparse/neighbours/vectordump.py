@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.arrays import Floats, Ints, offsets_of, repeated_string, to_numpy
+from seq2sparse.buffers import bytes_of, from_list
 from seq2sparse.errors import InputError
-from seq2sparse.formats.buffers import bytes_of, from_list
 from seq2sparse.formats.classes import VECTOR
 from seq2sparse.formats.cursor import Buffer
 from seq2sparse.formats.dense_csv import SparseCells, dense_lines, text_cells

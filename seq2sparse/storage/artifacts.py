@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
 
-from seq2sparse.storage.workspace import WORK_PREFIX, fingerprint
+from seq2sparse.storage.work_folder import WORK_PREFIX, fingerprint
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from seq2sparse.errors import OptionError
 from seq2sparse.storage.artifacts import Artifacts
 from seq2sparse.storage.filesystem import FileSystem
 from seq2sparse.storage.location import Entry, Location
-from seq2sparse.storage.workspace import WORK_PREFIX
+from seq2sparse.storage.work_folder import WORK_PREFIX
 
 
 @dataclass(frozen=True)

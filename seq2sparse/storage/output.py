@@ -13,7 +13,7 @@ from seq2sparse.storage.location import Location
 from seq2sparse.storage.resolve import Resolver
 from seq2sparse.storage.streams import reporting
 from seq2sparse.storage.swap import Move, Swap, exists
-from seq2sparse.storage.workspace import WORK_PREFIX, Workspace, fingerprint, tidy
+from seq2sparse.storage.work_folder import WORK_PREFIX, WorkFolder, fingerprint, tidy
 
 __all__ = ["WORK_PREFIX", "Artifacts", "Output", "publish_file", "publish_files", "scratch_folder"]
 
@@ -50,20 +50,20 @@ class Output:
         self._temp_dir = temp_dir
         self._shares_scratch = shares_scratch
         self._guard = Guard(folder, artifacts, overwrite, reads, temp_dir)
-        self._workspace = Workspace(folder, "output", exclusive=folder)
+        self._work = WorkFolder(folder, "output", exclusive=folder)
         self._guard.outgoing()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            work = stack.enter_context(self._workspace).folder
+            work = stack.enter_context(self._work).folder
             self.staging, self.pending, self.scratch = work / "staging", work / "pending", work / "scratch"
             self.staging.mkdirs()
             self.pending.mkdirs()
             if self._temp_dir is None and (self.folder.is_local or self._shares_scratch):
                 self.scratch.mkdirs(private=True)
             else:
-                elsewhere = _scratch_workspace(self._temp_dir)
-                self._workspace.note(elsewhere)
+                elsewhere = _scratch_work_folder(self._temp_dir)
+                self._work.note(elsewhere)
                 self.scratch = stack.enter_context(elsewhere).folder
             self._cleanup = stack.pop_all()
         return self
@@ -97,11 +97,11 @@ class Output:
     def _moves(self) -> list[tuple[int, Move]]:
         """Flushes what is staged, and gives each rename with its phase, which is negative for old names."""
         _sync_tree(self.staging)
-        self._workspace.sync_parents()
+        self._work.sync_parents()
         incoming = [entry.location.name for entry in self.staging.list()]
         outgoing = self._guard.outgoing(set(incoming))
-        self._workspace.confirm()
-        old, phase = self._workspace.folder / "old", self._artifacts.phase
+        self._work.confirm()
+        old, phase = self._work.folder / "old", self._artifacts.phase
         old.mkdirs()
         return [
             *((-1 - phase(name), Move(self.folder / name, old / name)) for name in outgoing),
@@ -125,7 +125,9 @@ def publish_files(targets: Sequence[Location], *, reads: Sequence[Location] = ()
     destinations = [_destination(target, reads) for target in targets]
     with ExitStack() as held:
         spaces = {
-            file: held.enter_context(Workspace(file.parent, f"file_{fingerprint(file.name)}", exclusive=file))
+            file: held.enter_context(
+                WorkFolder(file.parent, f"file_{fingerprint(file.name)}", exclusive=file)
+            )
             for file in filter(None, destinations)
         }
         with ExitStack() as opened:
@@ -148,12 +150,12 @@ def _destination(target: Location, reads: Sequence[Location]) -> Location | None
     return target.resolved() if target.file_system.is_link(target.path) else target
 
 
-def _staged(space: Workspace, target: Location) -> Location:
+def _staged(space: WorkFolder, target: Location) -> Location:
     """Labelled as the target, which is the name that the user knows if writing fails."""
     return Location(space.folder.file_system, (space.folder / "new").path, target.label)
 
 
-def _swap_files(spaces: dict[Location, Workspace]) -> None:
+def _swap_files(spaces: dict[Location, WorkFolder]) -> None:
     leaving, arriving = [], []
     for file, space in spaces.items():
         space.confirm()
@@ -178,14 +180,14 @@ def _swap_files(spaces: dict[Location, Workspace]) -> None:
 @contextmanager
 def scratch_folder(temp_dir: Location | None) -> Iterator[Location]:
     """A private folder under `temp_dir`, or else the system's, for a command that has no output folder."""
-    with _scratch_workspace(temp_dir) as workspace:
-        yield workspace.folder
+    with _scratch_work_folder(temp_dir) as work:
+        yield work.folder
 
 
-def _scratch_workspace(temp_dir: Location | None) -> Workspace:
+def _scratch_work_folder(temp_dir: Location | None) -> WorkFolder:
     with reporting("find", "a temporary folder"):
         parent = temp_dir or Resolver().locate(tempfile.gettempdir())
-    return Workspace(parent, "scratch", private=True)
+    return WorkFolder(parent, "scratch", private=True)
 
 
 def _remove_flags(flags: list[Location]) -> None:

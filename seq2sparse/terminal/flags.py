@@ -212,7 +212,7 @@ storage: Callable[[Any], Any] = options(
         metavar="FOLDER",
         envvar=["SEQ2SPARSE_TEMP_DIR", "SEQ2SPARSE_TEMPDIR"],
         show_envvar=True,
-        help="Where scratch files go. By default, inside a local output folder.",
+        help="Where scratch files go. By default, inside the output folder, if that is local or Spark runs.",
     ),
     running(
         "-fs",
@@ -239,7 +239,7 @@ run: Callable[[Any], Any] = options(
         type=int,
         envvar="SEQ2SPARSE_WORKERS",
         show_envvar=True,
-        help="Processes to use. By default, one for each core, as far as the memory allows.",
+        help="Processes to use; on Spark, cores to plan for. By default, all cores, as the memory allows.",
     ),
     running(
         "--memory",

@@ -4,7 +4,7 @@ from typing import BinaryIO
 
 from matplotlib.figure import Figure
 
-from seq2sparse.measuring import Statistics
+from seq2sparse.results.stats import Statistics
 from seq2sparse.terminal.stats_text import cutoffs, df_range
 
 _KINDS = [("kept", True, "#2b6cb0"), ("removed", False, "#b8bec6")]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from seq2sparse.measuring import Bin, Statistics, Term
+from seq2sparse.results.stats import Bin, Statistics, Term
 
 _BAR_WIDTH = 40
 

@@ -9,9 +9,9 @@ from scipy.io import mmread
 from scipy.sparse import load_npz
 from sklearn.datasets import load_svmlight_file
 
-from seq2sparse import matrix, sorting
 from seq2sparse.budget import Budget
 from seq2sparse.formats import matrices
+from seq2sparse.results import matrix, sorting
 from seq2sparse.storage.resolve import Resolver
 from tests.support.hdfs import hdfs, hdfs_path, hdfs_url  # noqa: F401
 from tests.support.matrices import AWKWARD, MAHOUT, expected_matrix, names, write_run

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 import numpy as np
 
 from seq2sparse import jobs
-from seq2sparse.api_keywords import (
+from seq2sparse.api.keywords import (
     AnyPath,
     CooccurKeywords,
     StorageKeywords,
@@ -18,8 +18,8 @@ from seq2sparse.api_keywords import (
     path_text,
 )
 from seq2sparse.keywords import weight_name
-from seq2sparse.matrix import read_rows, read_terms
 from seq2sparse.result import Result
+from seq2sparse.results.matrix import read_rows, read_terms
 from seq2sparse.storage.resolve import Resolver
 from seq2sparse.summary import PairSummary, VectorSummary
 from seq2sparse.workspace import Silent

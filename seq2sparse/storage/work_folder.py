@@ -45,7 +45,7 @@ def tidy(action: Callable[[], object]) -> None:
         raise
 
 
-class Workspace:
+class WorkFolder:
     """A context manager that makes `folder` in `parent`, and removes it again with any parents that it made.
 
     With `exclusive`, the thing being written, a second run for the same purpose in `parent` is refused.
@@ -89,12 +89,12 @@ class Workspace:
             )
 
     def sync_parents(self) -> None:
-        """Makes the folders that were made for this workspace survive a power cut."""
+        """Makes the folders that were made for this one survive a power cut."""
         for made in self._made:
             made.parent.sync()
 
-    def note(self, other: "Workspace") -> None:
-        """Lets whoever clears this workspace find the run's other one, whatever their own --tempDir is."""
+    def note(self, other: "WorkFolder") -> None:
+        """Lets whoever clears this one find the run's other one, whatever their own --tempDir is."""
         if other.folder.is_local or other.folder.file_system == self.folder.file_system:
             side = "local" if other.folder.is_local else "here"
             with (self.folder / _NOTE).create() as file:

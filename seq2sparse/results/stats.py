@@ -15,8 +15,8 @@ from seq2sparse import artifacts
 from seq2sparse.arrays import Ints, Mask, to_arrow, to_numpy
 from seq2sparse.errors import InputError
 from seq2sparse.formats import classes
-from seq2sparse.matrix import read_columns, read_rows, read_terms
 from seq2sparse.result import Result
+from seq2sparse.results.matrix import read_columns, read_rows, read_terms
 from seq2sparse.stages.df import Histogram, histogram_of
 from seq2sparse.stages.prune import plan_pruning
 from seq2sparse.workspace import Job

@@ -1,7 +1,7 @@
 """Cutting and joining rows of bytes, a whole batch at a time."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import Any, TypeVar
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +9,8 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from seq2sparse.arrays import Bytes, Ints, binary_array, binary_parts, offsets_of, to_arrow
-from seq2sparse.formats.cursor import Buffer
+
+T = TypeVar("T")
 
 _NO_SEPARATOR = binary_array(np.zeros(2, np.int32), b"")[0]
 
@@ -48,7 +49,7 @@ def from_words(words: Ints, sizes: Ints) -> pa.BinaryArray:
     return cut(words.view(np.uint8), starts, starts + sizes)
 
 
-def from_list(rows: Sequence[Buffer]) -> pa.BinaryArray:
+def from_list(rows: Sequence[bytes | bytearray | memoryview]) -> pa.BinaryArray:
     return binary_array(offsets_of(np.fromiter(map(len, rows), np.int64, len(rows))), b"".join(rows))
 
 
@@ -67,3 +68,21 @@ def replace_rows(rows: pa.BinaryArray, replacements: dict[int, bytes]) -> pa.Bin
     sources = np.arange(len(rows))
     sources[list(replacements)] = len(rows) + np.arange(len(replacements))
     return pa.concat_arrays([rows, from_list(list(replacements.values()))]).take(to_arrow(sources))
+
+
+def neighbours_within(batches: Iterable[T], size_of: Callable[[T], int], limit: int) -> Iterator[list[T]]:
+    """Groups small batches up to `limit` bytes. One of over half that is passed on at once."""
+    held: list[T] = []
+    held_bytes = 0
+    for batch in batches:
+        size = size_of(batch)
+        if held and held_bytes + size > limit:
+            yield held
+            held, held_bytes = [], 0
+        held.append(batch)
+        held_bytes += size
+        if 2 * held_bytes > limit:
+            yield held
+            held, held_bytes = [], 0
+    if held:
+        yield held

@@ -6,7 +6,7 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from seq2sparse.api_keywords import AnyPath, StorageKeywords, check_type, checked, path_text
+from seq2sparse.api.keywords import AnyPath, StorageKeywords, check_type, checked, path_text
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats.classes import Compression, codec_class
 from seq2sparse.formats.python_values import ENCODERS, UNSUITABLE, class_of, to_python

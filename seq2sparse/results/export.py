@@ -14,9 +14,9 @@ from seq2sparse.errors import InputError
 from seq2sparse.formats import matrices
 from seq2sparse.formats.matrices import Rows
 from seq2sparse.formats.name_lists import decode_names, encode_names
-from seq2sparse.matrix import read_sorted_rows, read_terms
 from seq2sparse.result import Result
-from seq2sparse.sorting import sorting_job
+from seq2sparse.results.matrix import read_sorted_rows, read_terms
+from seq2sparse.results.sorting import sorting_job
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.output import publish_files
 
