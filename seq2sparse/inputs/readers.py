@@ -107,9 +107,10 @@ def _jsonl(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows
 
     options = request.options
     if len(options.text_fields) > 1 and not part.start:
-        head = next(
-            _blocks(stream, part._replace(stop=part.file.size), options, _FIELD_SEARCH_BYTES), bytearray()
-        )
+        # A stream of its own, since a decompressor closes the one that it reads.
+        with open_input(part.file) as start:
+            whole = part._replace(stop=part.file.size)
+            head = next(_blocks(start, whole, options, _FIELD_SEARCH_BYTES), bytearray())
         check_text_fields(head, request.fields, str(part.file))
     blocks = _blocks(stream, part, options, request.batch_bytes)
     return read_jsonl(blocks, request.fields, options.decode_errors, line_name)

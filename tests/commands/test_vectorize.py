@@ -9,6 +9,7 @@ import subprocess
 import sys
 import zlib
 
+import pyarrow as pa
 import pytest
 
 from tests.support.budgets import tiny_budget
@@ -362,3 +363,16 @@ def test_workers_and_memory_do_not_change_the_result(folder, options):
     assert spawn("-i", source, "-o", "three", "--workers", 3, "--memory", "384M", *options).code == 0
     assert list(differences(folder / "one", folder / "three")) == []
     assert (folder / "one" / "_run.json").read_bytes() == (folder / "three" / "_run.json").read_bytes()
+
+
+@pytest.mark.parametrize("codec", ["gzip", "bz2", "zstd"])
+@pytest.mark.parametrize(
+    ("kind", "content"),
+    [("jsonl", '{"id": "a", "title": "tea", "body": "pot"}'), ("csv", "id,title,body\na,tea,pot")],
+)
+def test_several_text_fields_of_a_compressed_table(codec, kind, content):
+    name = f"in.{kind}." + {"gzip": "gz", "zstd": "zst"}.get(codec, codec)
+    with pa.CompressedOutputStream(name, codec) as file:
+        file.write(content.encode())
+    ok("-i", name, "-o", "out", "--textField", "title", "--textField", "body", "-s", 1, "-x", 100)
+    assert vectors("out", "tf") == {"a": {"pot": 1, "tea": 1}}

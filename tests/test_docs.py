@@ -1,0 +1,63 @@
+"""The docs' examples run, their links lead somewhere, and the option reference is the help."""
+
+import os
+import re
+import runpy
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from seq2sparse import cli
+from tests.support.paths import ROOT, require
+from tests.support.running import ok
+
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    blocks = re.findall(r"^```(sh|python)\n(.*?)^```", page.read_text(), re.DOTALL | re.MULTILINE)
+    # .ci/run itself runs the two set-up commands.
+    return [(language, code) for language, code in blocks if not code.startswith("scripts/")]
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_examples_run(page, tmp_path):
+    require(shutil.which("make") or "make -C" not in page.read_text(), "needs make")
+    shutil.copytree(ROOT / "examples", tmp_path / "examples", ignore=shutil.ignore_patterns("build"))
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for language, code in examples(page):
+        program = ["sh", "-ec"] if language == "sh" else [sys.executable, "-c"]
+        done = subprocess.run([*program, code], cwd=tmp_path, env=environment, capture_output=True, text=True)
+        assert done.returncode == 0, code + done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text())
+    targets = [(page.parent / path if path else page, anchor) for path, anchor in links]
+    assert [
+        link for link in targets if not link[0].exists() or (link[1] and link[1] not in anchors(link[0]))
+    ] == []
+
+
+def test_the_option_reference_is_the_help():
+    reference = (ROOT / "docs" / "options.md").read_text()
+    assert reference == runpy.run_path(str(ROOT / "scripts" / "option_reference.py"))["page"]()
+    assert ok("--help").out in reference
+
+
+@pytest.mark.parametrize("word", list(cli.COMMANDS)[1:])
+def test_each_command_has_an_example_and_a_section(word):
+    help_text = ok(word, "--help").out
+    assert help_text in (ROOT / "docs" / "options.md").read_text()
+    assert f"  seq2sparse {word} " in help_text.partition("Example")[2]
+    assert word in ok("--help").out
+    assert any(word in anchors(page) for page in PAGES if page.name != "options.md")
