@@ -7,9 +7,9 @@ INTRODUCTION = """\
 
 Each command's `--help`. To renew this page: `python scripts/option_reference.py > docs/options.md`.
 
-A flag is a whole word, and `--flag=value` also works. An option given twice takes its last value; only `-i`,
-`--textField`, `--skip` and `-D` add up. `-Dname=value` may stand anywhere. Exit code 0 means a complete result,
-1 a failed run, 2 a bad command line, and 128 + n the signal n.
+A flag is a whole word, and `--flag=value` also works. An option given twice takes its last value; only
+`-i`, `--textField`, `--skip` and `-D` add up. `-Dname=value` may stand anywhere. Exit code 0 means a complete
+result, 1 a failed run, 2 a bad command line, and 128 + n the signal n.
 """
 
 
