@@ -1,6 +1,6 @@
 """The names of what each job writes."""
 
-from seq2sparse.storage.output import Artifacts
+from seq2sparse.storage.artifacts import Artifacts
 
 TOKENS = "tokenized-documents"
 WORDCOUNT = "wordcount"
@@ -13,9 +13,26 @@ TFIDF_VECTORS = "tfidf-vectors"
 DROPPED = "_dropped.jsonl"
 RUN_RECORD = "_run.json"
 SUCCESS = "_SUCCESS"
+# What `rowid` may add to a run's folder.
+ROWID_FILES = ("matrix", "docIndex")
 
-_MAHOUT_SCRATCH = ("stdcalc", "partial-vectors-*", "tf-vectors-toprune", "tf-vectors-partial")
-_VECTOR_FILES = (TOKENS, DICTIONARY + "*", DF_COUNT, FREQUENCY + "*", TF_VECTORS, TFIDF_VECTORS, DROPPED)
+
+def numbered(prefix: str, suffix: str = "") -> tuple[str, ...]:
+    """Patterns for a number and nothing else, so a user's dictionary.file-0.txt is not taken for ours."""
+    return tuple(prefix + "[0-9]" * digits + suffix for digits in range(1, 7))
+
+
+_MAHOUT_SCRATCH = ("stdcalc", *numbered("partial-vectors-"), "tf-vectors-toprune", "tf-vectors-partial")
+_VECTOR_FILES = (
+    TOKENS,
+    *numbered(DICTIONARY),
+    DF_COUNT,
+    *numbered(FREQUENCY),
+    TF_VECTORS,
+    TFIDF_VECTORS,
+    DROPPED,
+)
+_PAIR_FILES = tuple(pattern for suffix in ("", ".tsv", ".parquet") for pattern in numbered("part-r-", suffix))
 
 VECTOR_RUN = Artifacts(
     patterns=(*_VECTOR_FILES, *_MAHOUT_SCRATCH, WORDCOUNT, RUN_RECORD, SUCCESS),
@@ -23,7 +40,7 @@ VECTOR_RUN = Artifacts(
     last=(DICTIONARY + "0", SUCCESS),
 )
 COOCCUR_RUN = Artifacts(
-    patterns=("part-r-*", DICTIONARY + "*", RUN_RECORD, SUCCESS),
+    patterns=(*_PAIR_FILES, *numbered(DICTIONARY), RUN_RECORD, SUCCESS),
     traces=(RUN_RECORD,),
     last=(DICTIONARY + "0", SUCCESS),
 )

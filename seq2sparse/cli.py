@@ -2,7 +2,9 @@
 
 import gc
 import os
+import signal
 import sys
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
@@ -36,8 +38,9 @@ def main() -> NoReturn:
             # Imports that take any time wait until here, where Ctrl-C no longer gives a traceback.
             from seq2sparse.engines.tuning import tune_process
 
+            untuned = dict(os.environ)
             tune_process()
-            exit_code = run(sys.argv[1:])
+            exit_code = run(sys.argv[1:], untuned)
     except Exception as error:
         if sys.flags.dev_mode:
             raise
@@ -51,13 +54,13 @@ def main() -> NoReturn:
     sys.exit(exit_code)
 
 
-def run(arguments: list[str]) -> int:
-    """Runs one command line, and gives its exit code."""
+def run(arguments: list[str], environment: Mapping[str, str] = os.environ) -> int:
+    """Runs one command line, and gives its exit code. `environment` is for Mahout, if it is handed over."""
     import click
 
     try:
         with suppress(click.exceptions.Exit):  # After --help or --version.
-            _dispatch(arguments)
+            _dispatch(arguments, environment)
         sys.stdout.flush()
     except click.UsageError as error:
         return _fail(error.format_message(), OptionError.exit_code)
@@ -77,7 +80,7 @@ def load_command(word: str) -> "click.Command":
     return command
 
 
-def _dispatch(arguments: list[str]) -> None:
+def _dispatch(arguments: list[str], environment: Mapping[str, str]) -> None:
     place = _command_place(arguments)
     if place is None:
         word, name, rest = "seq2sparse", "seq2sparse", arguments
@@ -85,7 +88,7 @@ def _dispatch(arguments: list[str]) -> None:
         word, rest = arguments[place], arguments[:place] + arguments[place + 1 :]
         name = f"seq2sparse {word}"
     if word not in COMMANDS:
-        _hand_to_mahout(word, arguments)
+        _hand_to_mahout(word, arguments, environment)
     command = load_command(word)
     if not arguments:
         raise OptionError("give -i INPUT and -o OUTPUT, or a command; see seq2sparse --help")
@@ -101,10 +104,12 @@ def _command_place(arguments: list[str]) -> int | None:
     return place if place < len(arguments) and arguments[place][:1].isalnum() else None
 
 
-def _hand_to_mahout(word: str, arguments: list[str]) -> NoReturn:
-    mahout = os.path.join(os.environ.get("MAHOUT_HOME", os.devnull), "bin", "mahout")
+def _hand_to_mahout(word: str, arguments: list[str], environment: Mapping[str, str]) -> NoReturn:
+    mahout = os.path.join(environment.get("MAHOUT_HOME") or os.devnull, "bin", "mahout")
     if os.access(mahout, os.X_OK) and not os.path.samefile(mahout, sys.argv[0]):
-        os.execv(mahout, [mahout, *arguments])
+        for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and that would be inherited.
+            signal.signal(number, signal.SIG_DFL)
+        os.execve(mahout, [mahout, *arguments], environment)
     raise OptionError(
         f"{word!r} is not one of our commands: {', '.join(COMMANDS)}. For Mahout's others, set MAHOUT_HOME, "
         "and they are handed to its bin/mahout"

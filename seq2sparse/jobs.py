@@ -4,21 +4,19 @@
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
 from seq2sparse.artifacts import FREQUENCY, TF_VECTORS
-from seq2sparse.errors import InputError, OptionError
+from seq2sparse.errors import OptionError
 from seq2sparse.formats.classes import INT, LONG
+from seq2sparse.inherited import analyzer_of, check_tokens_fit, model_options
 from seq2sparse.keywords import Keywords
-from seq2sparse.options import FLAGS, FileOptions, VectorOptions
+from seq2sparse.options import FileOptions, VectorOptions
 from seq2sparse.result import Result, read_batches
 from seq2sparse.session import open_session
 from seq2sparse.summary import PairSummary, VectorSummary
 from seq2sparse.workspace import Progress
-
-# They change how a vector is stored, not its numbers, so they cannot contradict a model.
-_STORAGE_ONLY = ("sequential_access_vector", "named_vector")
 
 
 def vectorize(
@@ -32,8 +30,7 @@ def vectorize(
 
         if options.log_normalize and options.norm is None:
             progress.note("-lnorm has no effect without -n, as in Mahout")
-        if session.corpus.tokenized and options.analyzer != VectorOptions().analyzer:
-            progress.note("the input is tokenized already, so the analyzer is only recorded, for transform")
+        options = replace(options, analyzer=analyzer_of(session.corpus, options.analyzer, given))
         finished, summary = pipeline.vectorize(session.job, session.corpus, options, files)
         session.publish(finished, [options, files], summary)
     return summary
@@ -49,20 +46,26 @@ def transform(
             f"-o {output} is or lies in the model, which transform never writes to; choose another"
         )
     keywords.reads.append(result.folder)
-    options = _model_options(result, keywords)
+    options = model_options(result, keywords, given)
     files = replace(_vector_files(keywords, options), keep_empty=True)
     with open_session("transform", inputs, output, keywords, progress) as session:
         from seq2sparse import pipeline
         from seq2sparse.mahout_model import check_flags
         from seq2sparse.stages.model import load_model
 
+        check_tokens_fit(session.corpus, options.analyzer)
         with result.unchanged():
             loaded = load_model(session.job, result, options.uses_df)
             if result.record:
                 _check_whole(result, loaded.dfs.total())
             else:
                 options = check_flags(
-                    session.job, result, loaded, options, session.corpus, "analyzer" in given
+                    session.job,
+                    result,
+                    loaded,
+                    options,
+                    session.corpus,
+                    bool({"analyzer", "stem"} & set(given)),
                 )
             finished, summary = pipeline.transform(session.job, session.corpus, loaded, options, files)
         session.publish(finished, [options, files], summary)
@@ -76,6 +79,7 @@ def cooccur(inputs: Sequence[str], output: str, given: Mapping[str, Any], progre
     with open_session("cooccur", inputs, output, keywords, progress) as session:
         from seq2sparse import pipeline
 
+        options = replace(options, analyzer=analyzer_of(session.corpus, options.analyzer, given))
         finished, summary = pipeline.cooccur(session.job, session.corpus, options, files)
         session.publish(finished, [options, files], summary)
     return summary
@@ -88,42 +92,9 @@ def _vector_files(keywords: Keywords, options: VectorOptions) -> FileOptions:
     return files
 
 
-def _model_options(result: Result, keywords: Keywords) -> VectorOptions:
-    if not result.record:
-        unpruned = result.weight == "tf" and not result.df_files()
-        options = keywords.vector_options(
-            VectorOptions(weight=result.weight, max_df_percent=0 if unpruned else 99)
-        )
-        if options.weight != result.weight and result.vector_files(result.weight):
-            raise OptionError(
-                f"-wt {options.weight} contradicts the model, whose vectors are {result.weight}"
-            )
-    elif stored := result.record.options:
-        options = keywords.vector_options(stored)
-        _refuse_contradictions(stored, options)
-    else:
-        raise InputError(f"{result.folder} is a result of cooccur; give --model the output of the main job")
-    if options.uses_df and not result.df_files():
-        raise InputError(f"the model {result.folder} has no df-count, which its weights and pruning need")
-    return options
-
-
 def _check_whole(model: Result, terms: int) -> None:
     """The frequency files are only copied, so nothing else would notice that they are short."""
     model.check_count("terms", terms, f"the dictionary of {model.folder}")
     if files := model.frequency_files():
         found = sum(len(batch.keys) for file in files for batch in read_batches(file.location, INT, LONG))
         model.check_count("terms", found, model.folder / f"{FREQUENCY}*")
-
-
-def _refuse_contradictions(stored: Any, given: Any) -> None:
-    for field in fields(stored):
-        theirs, ours = getattr(stored, field.name), getattr(given, field.name)
-        if field.name == "analyzer":
-            _refuse_contradictions(theirs, ours)
-        elif theirs != ours and field.name not in _STORAGE_ONLY:
-            made = "without it" if theirs is None or theirs is False else f"with {theirs!r:.60}"
-            raise OptionError(
-                f"{FLAGS[field.name]} contradicts the model, which was made {made}: leave it out, and the "
-                "model's own is used"
-            )

@@ -104,12 +104,13 @@ def _check_analyzer(result: Result, analyzer: AnalyzerSpec, tokens: Corpus, new:
     words = to_text(tuples.flatten())[0]
     if analyzer in _REPEATABLE and _unchanged_share(analyzer, words) < 0.98:
         raise _refusal(result, f"-a {analyzer.name} does not make tokens like its own", "-a")
-    # Stems are made of ordinary letters, but the stemmer changes few of them, and it suits the new text.
-    english, known = AnalyzerSpec("english"), set(words.to_pylist())
-    if not given and _unchanged_share(english, words) > 0.9:
-        texts = _first_texts(new)
-        if _known_share(english, texts, known) > _known_share(analyzer, texts, known) + 0.1:
-            raise _refusal(result, "its tokens look stemmed", "-a english, or say -a standard")
+    # Otherwise, refuse it only if another both fits the model's tokens and knows the new text far better.
+    texts, known = _first_texts(new), set(words.to_pylist())
+    other = AnalyzerSpec("standard" if given else "english")
+    fits = _unchanged_share(other, words) > 0.9
+    if fits and _known_share(other, texts, known) > _known_share(analyzer, texts, known) + 0.1:
+        advice = "-a and --stem" if given else "-a english, or say -a standard"
+        raise _refusal(result, f"its tokens look like those of {other.name}", advice)
 
 
 def _first_texts(corpus: Corpus) -> pa.Array:

@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING
 from seq2sparse import artifacts
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.inputs.changes import unchanged
+from seq2sparse.options import WEIGHTS
 from seq2sparse.record import RunRecord, read_record
+from seq2sparse.storage.artifacts import checked_name
 from seq2sparse.storage.location import Entry, Location, unbroken
 
 if TYPE_CHECKING:
@@ -50,6 +52,17 @@ class Result:
         """Reading goes inside this, so that a run made again meanwhile cannot give a mix of the two."""
         return unchanged(self._listed.values())
 
+    def protect(self, target: Location) -> None:
+        """Refuses an output that is, or lies in, one of the run's artifacts, or has the name of one."""
+        is_pairs = self.record and self.record.command == "cooccur"
+        own = artifacts.COOCCUR_RUN if is_pairs else artifacts.VECTOR_RUN
+        for name in {target.name, *(entry.location.name for entry in self.folder.list())}:
+            if own.includes(checked_name(name)) and (self.folder / name).contains(target):
+                raise OptionError(
+                    f"the output {target} would be part of the run {self.folder}, which is also read by this "
+                    "command; choose another name"
+                )
+
     def check_count(self, what: str, found: int, where: object) -> None:
         """A file that is cut between records, or missing from the end of a series, shows only in this way."""
         if self.record and found < (written := self.record.counts.get(what, 0)):
@@ -84,7 +97,9 @@ class Result:
         if not files:
             remedy = "leave out -wt" if weight and weight != self.weight else "make the run again"
             raise InputError(f"{self.folder} has no {what}; {remedy}")
-        for number in range(max(len(files), self.record.parts if self.record else 0)):
+        # Mahout leaves no record, but it writes both folders of vectors with the same reducers.
+        parts = self.record.parts if self.record else max(len(self.vector_files(kind)) for kind in WEIGHTS)
+        for number in range(max(len(files), parts)):
             if number == len(files) or not files[number].location.name.endswith(f"{number:05d}"):
                 missing = files[0].location.parent / artifacts.part_name(number)
                 raise InputError(f"{missing} is missing; {_REMEDY}")

@@ -68,9 +68,11 @@ def open_session(
     entries = [
         entry for text in inputs for entry in ([None] if text == STANDARD_INPUT else resolver.expand(text))
     ]
-    reads = keywords.reads + [entry.location for entry in entries if entry]
     _refuse_other_command(folder, command)
     kinds = artifacts.COOCCUR_RUN if command == "cooccur" else artifacts.VECTOR_RUN
+    # A glob may match an earlier result, which is not read. Any file that is read is checked below.
+    roots = [entry.location for entry in entries if entry]
+    reads = keywords.reads + [root for root in roots if len(roots) == 1 or not kinds.includes(root.name)]
     with Output(
         folder, kinds, overwrite=run.overwrite, reads=reads, temp_dir=temp_dir, shares_scratch=on_spark
     ) as held:

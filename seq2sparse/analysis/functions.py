@@ -58,7 +58,7 @@ def _encoded_tokens(function: TextFunction, name: str, text: str, key: pa.Scalar
             yield _encode(batch)
     except (Exception, SystemExit) as error:
         raise Seq2SparseError(
-            f"analyzer {name} failed on document {key.as_py()!r}: {describe(error)}"
+            f"analyzer {name} failed on document {key.as_py()!r:.300}: {describe(error)}"
         ) from error
 
 

@@ -16,11 +16,11 @@ from seq2sparse.api.keywords import (
     check_type,
     checked,
     path_text,
+    resolver_of,
 )
 from seq2sparse.keywords import weight_name
 from seq2sparse.result import Result
 from seq2sparse.results.matrix import read_rows, read_terms
-from seq2sparse.storage.resolve import Resolver
 from seq2sparse.summary import PairSummary, VectorSummary
 from seq2sparse.workspace import Silent
 
@@ -70,10 +70,8 @@ def load(folder: AnyPath, *, weight: str | None = None, **keywords: Unpack[Stora
     from scipy.sparse import csr_matrix, vstack
 
     check_type("weight", weight, str | None)
-    checked(keywords, StorageKeywords)
     weight = None if weight is None else weight_name(weight)
-    resolver = Resolver(keywords.get("fs"), keywords.get("properties", {}))
-    result = Result(resolver.locate(path_text("folder", folder)))
+    result = Result(resolver_of(keywords).locate(path_text("folder", folder)))
     files = result.matrix_files(weight)
     keys: list[str] = []
     with result.unchanged():

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias, TypedDict, get_args, get_origin, get_type_hin
 import numpy as np
 
 from seq2sparse.errors import OptionError
+from seq2sparse.storage.resolve import Resolver
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 
@@ -81,6 +82,11 @@ def checked(given: Mapping[str, Any], allowed: type) -> dict[str, Any]:
             raise OptionError(f"there is no keyword {name!r} here; {advice}")
         check_type(name, value, hints[name])
     return plain
+
+
+def resolver_of(keywords: StorageKeywords) -> Resolver:
+    checked(keywords, StorageKeywords)
+    return Resolver(keywords.get("fs"), keywords.get("properties", {}))
 
 
 def check_type(name: str, value: object, hint: Any) -> None:

@@ -6,33 +6,24 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from seq2sparse.api.keywords import AnyPath, StorageKeywords, check_type, checked, path_text
+from seq2sparse.api.keywords import AnyPath, StorageKeywords, check_type, path_text, resolver_of
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats.classes import Compression, codec_class
 from seq2sparse.formats.python_values import ENCODERS, UNSUITABLE, class_of, to_python
 from seq2sparse.formats.sequencefile_writer import Layout
 from seq2sparse.inputs.opening import open_verified
 from seq2sparse.inputs.records import header_and_batches
-from seq2sparse.neighbours.files import is_hidden
-from seq2sparse.storage.location import Location, walk
-from seq2sparse.storage.output import publish_file
-from seq2sparse.storage.resolve import Resolver
+from seq2sparse.neighbours.files import find_files
+from seq2sparse.storage.location import Location
+from seq2sparse.storage.single_files import publish_file
 
 _RECORDS_AT_ONCE = 1000
 
 
 def read_sequencefile(path: AnyPath, **keywords: Unpack[StorageKeywords]) -> Iterator[tuple[Any, Any]]:
     """Streams the records of a file, or of the files in a folder or glob, in the order of their names."""
-    checked(keywords, StorageKeywords)
-    resolver = Resolver(keywords.get("fs"), keywords.get("properties", {}))
-    files = [
-        file.location
-        for entry in resolver.expand(path_text("path", path))
-        for file in (walk(entry.location, lambda found: not is_hidden(found)) if entry.is_dir else [entry])
-    ]
-    if not files:
-        raise InputError(f"{path} holds no files; give a SequenceFile, or a folder of them")
-    return chain.from_iterable(map(_records, files))
+    files = find_files(resolver_of(keywords).expand(path_text("path", path)))
+    return chain.from_iterable(_records(file.location) for file in files)
 
 
 def _records(file: Location) -> Iterator[tuple[Any, Any]]:
@@ -57,11 +48,10 @@ def write_sequencefile(
     Each class, such as "IntWritable", is by default the one that suits the first record. A `codec`, such
     as "DefaultCodec", compresses blocks of records.
     """
-    checked(keywords, StorageKeywords)
     check_type("records", records, Iterable)
     check_type("codec", codec, str | None)
     compression = None if codec is None else Compression(codec_class(codec), block=True)
-    target = Resolver(keywords.get("fs"), keywords.get("properties", {})).locate(path_text("path", path))
+    target = resolver_of(keywords).locate(path_text("path", path))
     pairs = map(_pair, records)
     batch = list(islice(pairs, _RECORDS_AT_ONCE))
     key, value = batch[0] if batch else ("", "")

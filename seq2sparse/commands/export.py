@@ -9,6 +9,7 @@ from seq2sparse.errors import OptionError
 from seq2sparse.options import WEIGHTS
 from seq2sparse.terminal import flags
 from seq2sparse.terminal.parsing import MahoutCommand
+from seq2sparse.terminal.targets import STANDARD_OUTPUT, refuse_compressed_name
 
 if TYPE_CHECKING:
     from seq2sparse.results.export import Exported
@@ -26,7 +27,13 @@ Examples:
 @flags.paths(
     "-i", "--input", "run", metavar="FOLDER", required=True, help="A run's output folder, ours or Mahout's."
 )
-@flags.paths("-o", "--output", metavar="FILE", required=True, help="The file to write, or to replace.")
+@flags.paths(
+    "-o",
+    "--output",
+    metavar="FILE",
+    required=True,
+    help="The file to write, or to replace; - for standard output.",
+)
 @flags.paths("--format", "kind", metavar=flags.choices(FORMATS), help="By default, the file's extension.")
 @flags.paths(
     "-wt",
@@ -67,11 +74,13 @@ def command(
     from seq2sparse.result import Result
     from seq2sparse.storage.resolve import Resolver
 
+    refuse_compressed_name(output)
     kind, weight = _format(kind, output), None if weight is None else weight_name(weight)
     if labels is not None and kind != "svm":
         raise OptionError(f"--labels is for the svm format, and {kind} has no labels: leave it out")
     locate = Resolver(fs, properties).locate
-    target, labels_file = locate(output), None if labels is None else locate(labels)
+    target = locate("/dev/stdout" if output == STANDARD_OUTPUT else output)
+    labels_file = None if labels is None else locate(labels)
     scratch = locate(temp_dir) if temp_dir else None
 
     from seq2sparse.results.export import export

@@ -29,12 +29,12 @@ number = partial(printing, metavar="N", type=neighbours.JAVA_COUNT)
 @flags.storage
 def command(inputs: tuple[str, ...], output: str | None, **keywords: Any) -> None:
     """Prints the records of SequenceFiles, as lines of `Key: k: Value: v`."""
-    from seq2sparse.neighbours.files import find_files
+    from seq2sparse.neighbours.files import find_inputs
     from seq2sparse.neighbours.seqdumper import RecordDump, dump_records
 
     dump = RecordDump(**{field.name: keywords.pop(field.name) for field in fields(RecordDump)})
     settings = neighbours.settings_of(keywords, dump.quiet, writes_sequencefiles=False)
-    entries = settings.expand(inputs)
-    files = find_files(entries)
-    pieces = dump_records(entries, files, dump, settings.temp_dir)
-    neighbours.write_dump(pieces, output, settings, [file.location for file in files])
+    target = neighbours.dump_target(output, settings)
+    found = find_inputs(inputs, settings, [target] if target else [])
+    pieces = dump_records(found.named, found.files, dump, settings.temp_dir)
+    neighbours.write_dump(pieces, target, [file.location for file in found.files])

@@ -78,4 +78,6 @@ def command(
         divided = splitter.into_job_folder(inputs, both)
     else:
         raise OptionError("give the folders to write: -tr and -te, or -mro")
+    if divided.skipped:
+        neighbours.note(f"skipped, since their names begin with _ or a dot: {divided.skipped:,}", quiet)
     neighbours.note(f"training records: {divided.training:,}; test records: {divided.test:,}", quiet)

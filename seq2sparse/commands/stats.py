@@ -50,12 +50,14 @@ def command(
     from seq2sparse.result import Result
     from seq2sparse.results.sorting import sorting_job
     from seq2sparse.results.stats import measure
-    from seq2sparse.storage.output import publish_file
     from seq2sparse.storage.resolve import Resolver
+    from seq2sparse.storage.single_files import publish_file
     from seq2sparse.terminal.stats_text import describe
 
     locate = Resolver(fs, properties).locate
     result, picture = Result(locate(run)), locate(plot) if plot else None
+    if picture:
+        result.protect(picture)
     with sorting_job(locate(temp_dir) if temp_dir else None) as job, result.unchanged():
         stats = measure(result, job, min(top, sys.maxsize))
     if picture:

@@ -70,13 +70,14 @@ def command(
 
     As in Mahout, a switch may be followed by any value, such as -p true. The value false turns it off.
     """
-    from seq2sparse.neighbours.files import find_files
+    from seq2sparse.neighbours.files import find_files, find_inputs
     from seq2sparse.neighbours.terms import read_terms
     from seq2sparse.neighbours.vectordump import VectorDump, dump_vectors
 
     dump = VectorDump(**{field.name: keywords.pop(field.name) for field in fields(VectorDump)})
     settings = neighbours.settings_of(keywords, quiet, writes_sequencefiles=False)
-    files = find_files(settings.expand(inputs))
+    target = neighbours.dump_target(output, settings)
+    files = find_inputs(inputs, settings, [target] if target else []).files
     term_files = find_files(settings.expand(dictionary)) if dictionary else []
     pieces = dump_vectors(files, read_terms(term_files, dictionary_type) if term_files else None, dump)
-    neighbours.write_dump(pieces, output, settings, [file.location for file in files + term_files])
+    neighbours.write_dump(pieces, target, [file.location for file in files + term_files])

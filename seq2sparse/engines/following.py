@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from typing import Any, Self
 
-from seq2sparse.engines.background import in_background
+from seq2sparse.background import in_background
 from seq2sparse.engines.base import Follower
 
 # Closing a file on HDFS often idles for 0.4 s, in which others can be written.

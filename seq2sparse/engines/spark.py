@@ -21,12 +21,13 @@ from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
 from pyspark import Accumulator, SparkContext
 from pyspark.accumulators import AddingAccumulatorParam
 
-from seq2sparse.engines.background import in_background
+from seq2sparse.background import in_background
 from seq2sparse.engines.base import Follower, Item, Result
 from seq2sparse.engines.spark_context import spark_context
 from seq2sparse.engines.spark_jvm import cause_in, is_local
 from seq2sparse.engines.tuning import tune_process
-from seq2sparse.errors import OptionError, Seq2SparseError, StorageError, WorkerError
+from seq2sparse.environment import seconds_from
+from seq2sparse.errors import Seq2SparseError, StorageError, WorkerError
 from seq2sparse.version import __version__
 
 _DEFAULT_PATIENCE_SECONDS = 300
@@ -46,7 +47,7 @@ def spark_engine(
     master: str | None, local_cores: int, note: Callable[[str], None]
 ) -> Iterator["SparkEngine"]:
     """An engine that has run a task. `local_cores` is what the * of local[*] stands for."""
-    patience = _patience()
+    patience = seconds_from("SEQ2SPARSE_SPARK_TIMEOUT", _DEFAULT_PATIENCE_SECONDS)
     with spark_context(master, local_cores, patience) as context:
         engine = SparkEngine(context, patience, note)
         # A cluster may start executors only once there is work for them.
@@ -185,10 +186,3 @@ def _job_failure(error: BaseException) -> Seq2SparseError:
         f"Spark gave up on a task ({cause}): see the executors' logs, and if they ran out of memory, "
         "lower --memory or raise spark.executor.memoryOverhead"
     )
-
-
-def _patience() -> float:
-    text = os.environ.get("SEQ2SPARSE_SPARK_TIMEOUT") or str(_DEFAULT_PATIENCE_SECONDS)
-    if not re.fullmatch(r"\d{1,6}(\.\d+)?", text) or not float(text):
-        raise OptionError(f"SEQ2SPARSE_SPARK_TIMEOUT is {text!r}: give a number of seconds above 0")
-    return float(text)

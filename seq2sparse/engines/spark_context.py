@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 
 from pyspark import SparkConf, SparkContext
 
-from seq2sparse.engines.background import in_background
+from seq2sparse.background import in_background
 from seq2sparse.engines.spark_jvm import LOOPBACK, cause_in, is_local, is_submitted, jvm, wants_log
 from seq2sparse.errors import OptionError, Seq2SparseError, WorkerError
 

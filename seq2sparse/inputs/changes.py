@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from seq2sparse.errors import InputError, Seq2SparseError
 from seq2sparse.storage.location import Entry
+from seq2sparse.storage.streams import is_outage
 
 if TYPE_CHECKING:
     from seq2sparse.inputs.discover import InputFile
@@ -16,8 +17,9 @@ def unchanged(files: Iterable["Entry | InputFile"]) -> Iterator[None]:
     """Raises unless each file has the size and time that it was listed with when the block ends."""
     try:
         yield
-    except Seq2SparseError:
-        _check(files)  # If one has changed, that is the cause.
+    except Seq2SparseError as error:
+        # If one has changed, that is the cause.
+        _check(file for file in files if file.location.is_local or not is_outage(error))
         raise
     _check(files)
 

@@ -4,6 +4,7 @@ Only one file of each kind is opened here, so that 100,000 of them are no slower
 The task that reads a file checks the rest. Nothing here imports NumPy or Arrow.
 """
 
+import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -13,14 +14,13 @@ from seq2sparse.artifacts import TOKENS
 from seq2sparse.errors import InputError
 from seq2sparse.formats.signatures import BINARY_KINDS, holds_tokens, signature
 from seq2sparse.inputs.kinds import PLAIN_KINDS, kind_by_name, mixed_kinds, read_head
-from seq2sparse.inputs.listing import Found, Listing
+from seq2sparse.inputs.listing import SPOOL, Found, Listing, is_spooled
 from seq2sparse.inputs.options import InputOptions
+from seq2sparse.storage.artifacts import Artifacts
 from seq2sparse.storage.location import Entry, Location
-from seq2sparse.storage.output import Artifacts
 from seq2sparse.storage.streams import reporting
 
-# The folder in scratch space that holds the copies of streams.
-_SPOOL = "spooled-streams"
+_JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
 
 
 class InputFile(NamedTuple):
@@ -79,12 +79,18 @@ def discover(
     skipped = listing.skipped + len(listed) - len(files)
     if not files:
         raise _nothing_to_read(entries, skipped)
+    names_fields = options.key_field or options.text_fields != InputOptions.text_fields
+    if names_fields and all(file.kind in PLAIN_KINDS for file in files):
+        raise InputError(
+            f"--textField and --keyField are for tables, but {files[0]} is read as plain text; "
+            "give --inputFormat"
+        )
     return Corpus(files, options, skipped, _is_tokenized(files))
 
 
 def spool(stream: BinaryIO, scratch: Location, name: str) -> Entry:
     """Copies standard input or a pipe to where every worker can read it. Keys and messages call it `name`."""
-    folder = scratch / _SPOOL
+    folder = scratch / SPOOL
     folder.mkdirs()
     copy = folder / str(len(folder.list())) / name.rpartition("/")[2]
     with copy.create() as target, reporting("read", name):
@@ -94,21 +100,17 @@ def spool(stream: BinaryIO, scratch: Location, name: str) -> Entry:
     return entry
 
 
-def _is_spooled(location: Location) -> bool:
-    return location.path.split("/")[-3:-2] == [_SPOOL]
-
-
 def _classify(
     by_input: list[tuple[Entry, list[Found]]], options: InputOptions, plain_text: str
 ) -> dict[Location, InputFile]:
     """Each folder has one kind. Files that were named one by one are judged together."""
     groups: dict[Location | None, list[Found]] = {}
     for entry, found in by_input:
-        apart = entry.is_dir or _is_spooled(entry.location)
+        apart = entry.is_dir or is_spooled(entry.location)
         groups.setdefault(entry.location if apart else None, []).extend(found)
     classified: dict[Location, InputFile] = {}
     for root, found in groups.items():
-        files = _with_kinds(found, options, "lines" if root and _is_spooled(root) else plain_text)
+        files = _with_kinds(found, options, _stream_kind(root) if root and is_spooled(root) else plain_text)
         examples = {file.kind: file for file in reversed(files)}
         # Tables may be named side by side, but a README that a glob caught is not a document.
         if len(examples) > 1 and (root or plain_text in examples):
@@ -117,6 +119,11 @@ def _classify(
             raise mixed_kinds(other, other.kind, one, one.kind)
         classified |= {file.location: file for file in files}
     return classified
+
+
+def _stream_kind(copy: Location) -> str:
+    """A stream has no extension to go by, and JSON read as lines would silently give terms like "id"."""
+    return "jsonl" if _JSON_OBJECT.match(read_head(copy)) else "lines"
 
 
 def _has_text(classified: dict[Location, InputFile]) -> bool:

@@ -2,13 +2,18 @@
 
 import posixpath
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from seq2sparse.artifacts import COOCCUR_RUN, DICTIONARY, RUN_RECORD, SUCCESS, VECTOR_RUN
+from seq2sparse.artifacts import COOCCUR_RUN, DICTIONARY, ROWID_FILES, RUN_RECORD, SUCCESS, VECTOR_RUN
 from seq2sparse.errors import InputError
+from seq2sparse.inputs.kinds import kind_by_name
+from seq2sparse.storage.artifacts import Artifacts
 from seq2sparse.storage.location import Entry, Location, walk
-from seq2sparse.storage.output import WORK_PREFIX, Artifacts
+from seq2sparse.storage.work_folder import WORK_PREFIX
 
+# The folder in scratch space that holds the copies of streams.
+SPOOL = "spooled-streams"
 # Only these make a folder a run's, so that a user's own `wordcount` is read like any other folder.
 _RUN_MARKS = {RUN_RECORD, DICTIONARY + "0", VECTOR_RUN.unfinished_flag, COOCCUR_RUN.unfinished_flag}
 
@@ -36,7 +41,7 @@ class Listing:
         artifacts = self._artifact_paths()
         self.by_input: list[tuple[Entry, list[Found]]] = []
         seen: set[Location] = set()
-        for entry, prefix in zip(entries, _key_prefixes([entry.location for entry in entries]), strict=True):
+        for entry, prefix in zip(entries, _key_prefixes(entries), strict=True):
             if entry.location.path in artifacts:
                 self.skipped += 1
                 continue
@@ -87,17 +92,29 @@ class Listing:
     def _runs(self, folder: Location, names: list[str]) -> Iterator[Artifacts]:
         # Both jobs write _run.json and a dictionary. Beside vectors, a part-r-00000 is somebody's input.
         if any(VECTOR_RUN.is_trace(name) and not COOCCUR_RUN.includes(name) for name in names):
-            yield VECTOR_RUN
+            yield replace(VECTOR_RUN, patterns=VECTOR_RUN.patterns + ROWID_FILES)
         elif any(map(COOCCUR_RUN.is_trace, names)):
             yield COOCCUR_RUN
         if self._writes and folder.resolved() == self._output and any(map(self._writes.is_trace, names)):
             yield self._writes
 
 
-def _key_prefixes(inputs: Sequence[Location]) -> list[str]:
-    """Each input's own name; or, where two share one, its path from the folder that holds them all."""
+def is_spooled(location: Location) -> bool:
+    return location.path.split("/")[-3:-2] == [SPOOL]
+
+
+def _key_prefixes(entries: Sequence[Entry]) -> list[str]:
+    """Each input's own name; or its path from the folder that holds them all, where two share a name, or
+    where all are text files, as when a glob has picked texts from folders that name their classes.
+    """
+    inputs = [entry.location for entry in entries]
     names = [f"/{location.name}" for location in inputs]
-    if len(set(names)) == len(names):
+    are_texts = not any(
+        entry.is_dir or is_spooled(entry.location) or kind_by_name(entry.location) for entry in entries
+    )
+    if len(set(names)) == len(names) and not (
+        are_texts and len({place.file_system for place in inputs}) == 1
+    ):
         return names
     common = posixpath.commonpath([location.parent.path for location in inputs]).removesuffix("/")
     return [location.path.removeprefix(common) for location in inputs]

@@ -6,6 +6,7 @@ from typing import BinaryIO, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from seq2sparse.buffers import from_list
 from seq2sparse.errors import InputError
 from seq2sparse.formats import classes
 from seq2sparse.formats.chunks import read_chunks, read_lines_until, seek_line
@@ -70,8 +71,17 @@ def _sequencefile(stream: BinaryIO, part: FileRange, request: Request) -> Iterat
         keys = None
         if request.own_keys and header.key_class != classes.NULL:
             keys = decode(header.key_class, raw_keys, where)
-            keys = to_text(keys)[0] if header.key_class in _TEXT_CLASSES else pc.cast(keys, pa.string())
+            keys = _key_texts(keys) if header.key_class in _TEXT_CLASSES else pc.cast(keys, pa.string())
         yield Rows(texts, keys, malformed, repeats_merge=header.key_class == classes.TEXT)
+
+
+def _key_texts(raw: pa.BinaryArray) -> pa.StringArray:
+    """A byte that is not UTF-8 becomes an escape, since with U+FFFD different keys would merge."""
+    keys, malformed = to_text(raw)
+    if malformed:
+        escaped = [key.decode(errors="backslashreplace").encode() for key in raw.to_pylist()]
+        return from_list(escaped).view(pa.string())
+    return keys
 
 
 def _check_classes(header: Header, name: str, request: Request) -> None:

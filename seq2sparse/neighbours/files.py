@@ -3,43 +3,82 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from seq2sparse.artifacts import RUN_RECORD, SUCCESS
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats.sequencefile import Header, read_header
+from seq2sparse.formats.signatures import signature
 from seq2sparse.inputs.discover import InputFile
+from seq2sparse.inputs.kinds import read_head
 from seq2sparse.inputs.opening import open_input
 from seq2sparse.inputs.records import Batch, header_and_batches
+from seq2sparse.neighbours.settings import Settings
+from seq2sparse.storage.artifacts import checked_name
 from seq2sparse.storage.location import Entry, Location, walk
+from seq2sparse.storage.work_folder import WORK_PREFIX
+
+SPLIT_LIST = ".split-files"
 
 
-def find_files(entries: Sequence[Entry], outputs: Sequence[Location] = ()) -> list[InputFile]:
-    """The files in order, taken for SequenceFiles. A file's key is its path below the folder that was named.
+class Listing:
+    """The files in `entries`, in order, taken for SequenceFiles. A key is a path below the named folder.
 
-    Names that begin with _ or . are left out, unless one is named alone. So are `outputs` inside a folder.
+    Names that begin with _ or . are left out, unless one is named alone. So are `outputs`.
     """
-    written = {output.resolved() for output in outputs}
 
-    def is_input(entry: Entry) -> bool:
-        return not is_hidden(entry) and not (written and entry.location.resolved() in written)
+    def __init__(self, entries: Sequence[Entry], outputs: Sequence[Location] = ()) -> None:
+        self._outputs = outputs
+        self.outputs_met: set[Location] = set()
+        self.hidden: set[Location] = set()
+        """What was left out for its name, apart from markers, checksums and working files."""
+        self.named = [entry for entry in entries if not self._is_output(entry)]
+        files: dict[Location, InputFile] = {}
+        for root in self.named:
+            if len(entries) == 1 or not self._is_hidden(root):
+                for file in self._files_in(root):
+                    files.setdefault(file.location, file)
+        if not files:
+            raise InputError(f"there are no files to read in {entries[0].location}; check the path")
+        self.files = list(files.values())
 
-    files: dict[Location, InputFile] = {}
-    for root in entries:
-        if len(entries) > 1 and is_hidden(root):
-            continue
-        for entry in walk(root.location, is_input) if root.is_dir else [root]:
+    def _files_in(self, root: Entry) -> Iterator[InputFile]:
+        for entry in walk(root.location, self._is_input) if root.is_dir else [root]:
             location = entry.location
             if entry.is_stream:
                 raise InputError(f"{location} is a pipe or a device; save it as a file first")
             key = location.relative_to(root.location) if root.is_dir else location.name
-            files.setdefault(
-                location, InputFile(location, entry.size, entry.modified, key, "sequencefile", location)
-            )
-    if not files:
-        raise InputError(f"there are no files to read in {entries[0].location}; check the path")
-    return list(files.values())
+            yield InputFile(location, entry.size, entry.modified, key, "sequencefile", location)
+
+    def _is_input(self, entry: Entry) -> bool:
+        return not self._is_hidden(entry) and not self._is_output(entry)
+
+    def _is_output(self, entry: Entry) -> bool:
+        holders = [output for output in self._outputs if output.contains(entry.location)]
+        self.outputs_met.update(holders)
+        return bool(holders)
+
+    def _is_hidden(self, entry: Entry) -> bool:
+        name = entry.location.name
+        is_marker = (
+            name in (SUCCESS, SPLIT_LIST) or name != checked_name(name) or name.startswith(WORK_PREFIX)
+        )
+        if is_hidden(name) and not is_marker:
+            self.hidden.add(entry.location)
+        return is_hidden(name)
 
 
-def is_hidden(entry: Entry) -> bool:
-    return entry.location.name.startswith(("_", "."))
+def find_files(entries: Sequence[Entry]) -> list[InputFile]:
+    return Listing(entries).files
+
+
+def find_inputs(paths: Sequence[str], settings: Settings, outputs: Sequence[Location]) -> Listing:
+    """Leaves out the outputs that a folder or a wildcard takes in. One that is asked for by name is read."""
+    entries = settings.expand(paths)
+    typed = [pattern for path in paths for pattern in settings.patterns(path)]
+    return Listing(entries, [output for output in outputs if not any(map(output.contains, typed))])
+
+
+def is_hidden(name: str) -> bool:
+    return name.startswith(("_", "."))
 
 
 @contextmanager
@@ -56,6 +95,16 @@ def protect_stranger(target: Location, key_class: str, value_class: str) -> None
             f"the result would replace {target}, which this command did not write; "
             "choose another -o, or remove it yourself"
         )
+
+
+def protect_data(target: Location) -> None:
+    """Refuses to replace a SequenceFile, or a run's record, by a dump."""
+    found = target.stat()
+    if not found or found.is_dir or found.is_stream or not found.size:
+        return
+    if target.name == RUN_RECORD or signature(read_head(target)) == "sequencefile":
+        what = "the record of a run" if target.name == RUN_RECORD else "a SequenceFile"
+        raise OptionError(f"the dump would replace {target}, which is {what}; choose another -o")
 
 
 def _classes(entry: Entry) -> tuple[str, str] | None:

@@ -12,9 +12,9 @@ from seq2sparse.formats.sequencefile_writer import Layout
 from seq2sparse.formats.vectors import decode_vectors
 from seq2sparse.formats.writables import MAX_JAVA_INT, encode_ints, encode_texts
 from seq2sparse.inputs.discover import InputFile
-from seq2sparse.neighbours.files import find_files, open_records, protect_stranger
+from seq2sparse.neighbours.files import find_inputs, open_records, protect_stranger
 from seq2sparse.neighbours.settings import Settings
-from seq2sparse.storage.output import publish_files
+from seq2sparse.storage.single_files import publish_files
 
 _VALUE_CLASSES = {"matrix": VECTOR, "docIndex": TEXT}
 
@@ -26,7 +26,7 @@ def number_rows(inputs: Sequence[str], output: str, settings: Settings) -> int:
         raise OptionError(f"the output {folder} is a file; give -o a folder")
     targets = [folder / name for name in _VALUE_CLASSES]
     layouts = [Layout(INT, value_class, settings.compression) for value_class in _VALUE_CLASSES.values()]
-    files = find_files(settings.expand(inputs), targets)
+    files = find_inputs(inputs, settings, targets).files
     for target, layout in zip(targets, layouts, strict=True):
         protect_stranger(target, layout.key_class, layout.value_class)
     rows = 0

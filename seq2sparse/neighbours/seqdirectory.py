@@ -17,8 +17,9 @@ from seq2sparse.inputs.records import BATCH_BYTES
 from seq2sparse.inputs.splits import Split, read_documents
 from seq2sparse.neighbours.files import protect_stranger
 from seq2sparse.neighbours.settings import Settings
+from seq2sparse.storage.artifacts import Artifacts
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.output import Artifacts, Output
+from seq2sparse.storage.output import Output
 
 _PARTS = ("part-m-" + "[0-9]" * 5, *("chunk-" + "[0-9]" * digits for digits in range(1, 7)))
 _ARTIFACTS = Artifacts(patterns=_PARTS, traces=_PARTS, last=(SUCCESS,))

@@ -12,6 +12,7 @@ class Settings:
     def __init__(self, given: Mapping[str, Any], *, writes_sequencefiles: bool) -> None:
         keywords = Keywords(given)
         self.locate = keywords.resolver.locate
+        self.patterns = keywords.resolver.patterns
         self.locate_dump = Resolver("local", keywords.run.properties).locate
         """As in Mahout, a dump's plain path is local whatever -fs says: scripts go on to `cat` it."""
         self.overwrite = keywords.run.overwrite

@@ -21,12 +21,13 @@ from seq2sparse.inputs.discover import InputFile
 from seq2sparse.inputs.kinds import read_head
 from seq2sparse.inputs.opening import open_input
 from seq2sparse.inputs.records import BATCH_BYTES
-from seq2sparse.neighbours.files import find_files, open_records
+from seq2sparse.neighbours.files import Listing, find_inputs, open_records
 from seq2sparse.neighbours.holdout import Holdout, Selection
 from seq2sparse.neighbours.settings import Settings
-from seq2sparse.neighbours.split_folders import publish_split, split_folders
+from seq2sparse.neighbours.split_folders import listed, publish_split, refuse_unread_files, split_folders
+from seq2sparse.storage.artifacts import Artifacts
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.output import Artifacts, Output
+from seq2sparse.storage.output import Output
 
 _JOB_PARTS = ("training-r-*", "test-r-*")
 _JOB_ARTIFACTS = Artifacts(patterns=_JOB_PARTS, traces=_JOB_PARTS, last=(SUCCESS,))
@@ -36,6 +37,8 @@ _LF, _CR = b"\n\r"
 class Divided(NamedTuple):
     training: int
     test: int
+    skipped: int
+    """Files and folders whose names begin with _ or a dot."""
 
 
 class _Source(NamedTuple):
@@ -56,7 +59,10 @@ class Splitter:
     def into_folders(self, inputs: Sequence[str], training: str, test: str) -> Divided:
         """Each file keeps its name."""
         folders = [self.settings.locate(training), self.settings.locate(test)]
-        files, reads = self._find(inputs, folders)
+        found = find_inputs(inputs, self.settings, folders)
+        files, reads = found.files, _reads(found)
+        for folder in filter(found.outputs_met.__contains__, folders):
+            refuse_unread_files(folder, set(listed(folder)).__contains__)
         _refuse_shared_names(files)
         outputs = split_folders(folders, {file.key.partition("/")[0] for file in files}, reads, self.settings)
         with ExitStack() as held:
@@ -65,12 +71,15 @@ class Splitter:
             for source in sources:
                 self._write([source], [staging / source.file.key for staging in stagings])
             publish_split(*outputs)
-        return _totals(sources)
+        return _totals(sources, found)
 
     def into_job_folder(self, inputs: Sequence[str], output: str) -> Divided:
         """All files go into the two that Mahout's MapReduce job writes."""
         folder, settings = self.settings.locate(output), self.settings
-        files, reads = self._find(inputs, [folder])
+        found = find_inputs(inputs, settings, [folder])
+        files, reads = found.files, _reads(found)
+        if found.outputs_met:
+            refuse_unread_files(folder, _JOB_ARTIFACTS.includes)
         with Output(
             folder, _JOB_ARTIFACTS, overwrite=settings.overwrite, reads=reads, temp_dir=settings.temp_dir
         ) as held:
@@ -83,15 +92,7 @@ class Splitter:
             self._write(sources, [held.staging / "training-r-00000", held.staging / "test-r-00000"])
             (held.staging / SUCCESS).concatenate([])
             held.publish()
-        return _totals(sources)
-
-    def _find(
-        self, inputs: Sequence[str], folders: Sequence[Location]
-    ) -> tuple[list[InputFile], list[Location]]:
-        """The files, and all that publishing must leave alone."""
-        entries = self.settings.expand(inputs)
-        files = find_files(entries, folders)
-        return files, [*(entry.location for entry in entries), *(file.location for file in files)]
+        return _totals(sources, found)
 
     def _measure(self, file: InputFile) -> _Source:
         head, layout = read_head(file.location), None
@@ -122,6 +123,11 @@ class Splitter:
                         stream.writelines(layout.encode(*rows) if layout else map(bytes_of, rows))
 
 
+def _reads(found: Listing) -> list[Location]:
+    """All that publishing must leave alone."""
+    return [*(entry.location for entry in found.named), *(file.location for file in found.files)]
+
+
 def _read(file: InputFile) -> Iterator[Sequence[pa.BinaryArray]]:
     """Batches of raw keys and values, or of lines."""
     if file.kind == "lines":
@@ -150,6 +156,6 @@ def _refuse_shared_names(files: Sequence[InputFile]) -> None:
             )
 
 
-def _totals(sources: Sequence[_Source]) -> Divided:
+def _totals(sources: Sequence[_Source], found: Listing) -> Divided:
     test = sum(source.test_records for source in sources)
-    return Divided(sum(source.records for source in sources) - test, test)
+    return Divided(sum(source.records for source in sources) - test, test, len(found.hidden))

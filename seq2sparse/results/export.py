@@ -18,7 +18,7 @@ from seq2sparse.result import Result
 from seq2sparse.results.matrix import read_sorted_rows, read_terms
 from seq2sparse.results.sorting import sorting_job
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.output import publish_files
+from seq2sparse.storage.single_files import publish_files
 
 
 @dataclass
@@ -63,6 +63,8 @@ def export(
     if labels_file and labels_file != beside.get("labels"):
         reads.append(labels_file)
     done = Exported([target, *beside.values()])
+    for written in done.files:
+        result.protect(written)
     with (
         publish_files(done.files, reads=reads) as (file, *others),
         sorting_job(temp_dir or (target.parent if beside and target.is_local else None)) as job,

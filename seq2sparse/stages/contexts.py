@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from seq2sparse.analysis.spec import AnalyzerSpec
 from seq2sparse.analysis.tokens import Tokens
-from seq2sparse.arrays import Ints, repeated_string, to_arrow
+from seq2sparse.arrays import Ints, to_arrow
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.inputs.splits import Split, plan_splits, read_texts
 from seq2sparse.options import PairOptions
@@ -48,7 +48,7 @@ def _read_split(
     number, split = item
     shards = []
     for batch in read_texts(split, space.budget.task_bytes):
-        tokens = _tokenize_lines(options.analyzer, batch.texts, str(split.ranges[0].file))
+        tokens = _tokenize_lines(options.analyzer, batch.texts)
         totals = _neighbour_totals(tokens, options.window, space.budget.batch_entries)
         paired = np.flatnonzero(totals)
         words = tokens.vocabulary.take(to_arrow(paired)).view(pa.binary())
@@ -70,15 +70,14 @@ def _read_split(
     return shards
 
 
-def _tokenize_lines(analyzer: AnalyzerSpec, texts: pa.Array, source: str) -> Tokens:
+def _tokenize_lines(analyzer: AnalyzerSpec, texts: pa.Array) -> Tokens:
     """Stored tokens have no lines any more, so there each document is a context."""
     if texts.type == pa.string() and pc.match_substring_regex(texts, r"[\r\n]").true_count:
         # The line ends of Hadoop's LineReader.
         texts = pc.replace_substring(pc.replace_substring(texts, "\r\n", "\n"), "\r", "\n")
         texts = pc.split_pattern(texts, "\n").flatten()
-    return tokenize(
-        analyzer, texts, repeated_string(source[-60:], len(texts) if analyzer.is_user_function else 0)
-    )
+    # A line has no key, so a message names it by its text.
+    return tokenize(analyzer, texts, keys=texts)
 
 
 def lines_of(offsets: Ints, start: int, stop: int) -> Ints:

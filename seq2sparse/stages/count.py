@@ -4,7 +4,7 @@ Reads the sorted documents. Writes a part of `tokenized-documents`; a bundle wit
 and their frequencies; and a run that proposes the terms to the dictionary. Holds one range.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import TypeAlias
@@ -21,7 +21,7 @@ from seq2sparse.options import FileOptions, VectorOptions
 from seq2sparse.spill.bundles import Bundle, write_bundle
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import key_starts
-from seq2sparse.spill.runs import KeyRange, Run, write_run
+from seq2sparse.spill.runs import KeyRange, Run, write_runs
 from seq2sparse.stages.df import shard_dfs
 from seq2sparse.stages.read import split_sort_keys
 from seq2sparse.stages.replies import questions
@@ -32,7 +32,8 @@ from seq2sparse.storage.location import Piece
 from seq2sparse.workspace import Job, Workspace
 
 # From a shard's number, its terms, their counts and their DFs, to the rows that it spills.
-Proposal: TypeAlias = Callable[[int, Occurrences, Ints, Ints], pa.RecordBatch]
+Proposal: TypeAlias = Callable[[int, Occurrences, Ints, Ints], Iterator[pa.RecordBatch]]
+_SPELLED_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -68,13 +69,15 @@ def count_shards(
             "or --repeatedKeys number to make each record a document"
         ) from None
     documents.remove()
-    return [shard for shard, _ in results], [run for _, run in results]
+    return [shard for shard, _ in results], [run for _, runs in results for run in runs]
 
 
-def propose_spellings(number: int, found: Occurrences, counts: Ints, dfs: Ints) -> pa.RecordBatch:
+def propose_spellings(number: int, found: Occurrences, counts: Ints, dfs: Ints) -> Iterator[pa.RecordBatch]:
     """Proposes the terms by their text."""
-    spellings = found.terms.spell(np.arange(len(found.terms))).view(pa.binary())
-    return questions(number, spellings, count=counts, df=dfs)
+    for first in range(0, max(len(counts), 1), _SPELLED_AT_ONCE):
+        rows = np.arange(first, min(first + _SPELLED_AT_ONCE, len(counts)))
+        spellings = found.terms.spell(rows).view(pa.binary())
+        yield questions(number, spellings, first, count=counts[rows], df=dfs[rows])
 
 
 def by_document(shards: Sequence[Shard]) -> list[list[Shard]]:
@@ -96,7 +99,7 @@ def _count_shard(
     files: FileOptions,
     propose: Proposal,
     item: tuple[int, KeyRange],
-) -> tuple[Shard, Run]:
+) -> tuple[Shard, list[Run]]:
     number, key_range = item
     fragment_of = None if key_range.fragment is None else number - key_range.fragment
     rows = key_range.read()
@@ -133,7 +136,7 @@ def _count_shard(
     shard = Shard(
         number, fragment_of, bundle, tokens_file, span, len(keys), len(firsts), len(tokens.ids), ngrams
     )
-    return shard, write_run(space, propose(number, found, counts, dfs))
+    return shard, write_runs(space, propose(number, found, counts, dfs), 2 * space.budget.task_bytes)
 
 
 def _refuse_repeats(keys: pa.StringArray, starts: Mask, sources: Ints, is_fragment: bool) -> None:

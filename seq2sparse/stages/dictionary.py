@@ -104,10 +104,9 @@ def _heads_before(candidates: Spill, rows: KeyRange, ngrams: NGrams | None) -> l
 
 def _check_size(size: int, highest_count: int, options: VectorOptions) -> None:
     if not highest_count:
-        raise EmptyResultError(
-            f"the {options.analyzer.name} analyzer finds no token in the input: check the text, or try "
-            "-a whitespace or --stopWords none"
-        )
+        analyzer = options.analyzer
+        cause = "--tokenPattern" if analyzer.token_pattern else f"-a {analyzer.name}"
+        raise EmptyResultError(f"{cause} leaves no token in the input: check the text, and any stop words")
     if not size:
         raise EmptyResultError(
             f"-s {options.min_support} removes every term: the highest count is {highest_count:,}; "

@@ -29,12 +29,12 @@ from seq2sparse.stages.tuples import TupleKeys
 from seq2sparse.workspace import Job, Workspace
 
 
-def propose_words(number: int, found: Occurrences, counts: Ints, dfs: Ints) -> pa.RecordBatch:
+def propose_words(number: int, found: Occurrences, counts: Ints, dfs: Ints) -> Iterator[pa.RecordBatch]:
     """Asks for both symbols of each word, and for the number of n-grams that end with it."""
     words = found.terms.words
     spaced = join_strings([words, string_scalar(" ")], "")
     weights = np.concatenate([found.tails, np.zeros_like(found.tails)])
-    return questions(number, pa.concat_arrays([words, spaced]).view(pa.binary()), weight=weights)
+    yield questions(number, pa.concat_arrays([words, spaced]).view(pa.binary()), weight=weights)
 
 
 @dataclass(frozen=True)

@@ -36,5 +36,10 @@ class Artifacts:
         return name == self.unfinished_flag or _matches(name, self.traces)
 
 
+def checked_name(name: str) -> str:
+    """NAME for Hadoop's checksum file .NAME.crc, and any other name as it is."""
+    return name[1:-4] if name.startswith(".") and name.endswith(".crc") else name
+
+
 def _matches(name: str, patterns: Iterable[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from seq2sparse.environment import seconds_from
 from seq2sparse.errors import OptionError
 
 DEFAULT_TIMEOUT_SECONDS = 10.0
@@ -76,7 +77,7 @@ def describe_cluster(scheme: str, authority: str, properties: Mapping[str, str])
         name_service=authority if keys else None,
         user=_user(),
         umask=_umask(properties.get(_UMASK, "022")),
-        timeout=_timeout(),
+        timeout=seconds_from("SEQ2SPARSE_HDFS_TIMEOUT", DEFAULT_TIMEOUT_SECONDS),
         native_properties=tuple(
             (name, properties[name]) for name in _NATIVE_PROPERTIES if name in properties
         ),
@@ -134,10 +135,3 @@ def _umask(text: str) -> int:
     if not re.fullmatch("0?[0-7]{1,3}", text):
         raise OptionError(f"{_UMASK} is {text!r}; give it in octal, as in -D{_UMASK}=022")
     return int(text, 8)
-
-
-def _timeout() -> float:
-    text = os.environ.get("SEQ2SPARSE_HDFS_TIMEOUT") or str(DEFAULT_TIMEOUT_SECONDS)
-    if not re.fullmatch(r"\d{1,6}(\.\d+)?", text) or not float(text):
-        raise OptionError(f"SEQ2SPARSE_HDFS_TIMEOUT is {text!r}; give a number of seconds above 0")
-    return float(text)

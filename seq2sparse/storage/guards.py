@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache
 
 from seq2sparse.errors import OptionError
-from seq2sparse.storage.artifacts import Artifacts
+from seq2sparse.storage.artifacts import Artifacts, checked_name
 from seq2sparse.storage.filesystem import FileSystem
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.work_folder import WORK_PREFIX
@@ -43,7 +43,7 @@ class Guard:
         if name.startswith(WORK_PREFIX):
             return False
         # Hadoop would check a new NAME against the old .NAME.crc.
-        subject = name[1:-4] if name.startswith(".") and name.endswith(".crc") else name
+        subject = checked_name(name)
         if subject in incoming or self.artifacts.includes(subject):
             return True
         return self.overwrite and name not in temp_names

@@ -8,7 +8,6 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from itertools import tee
 from operator import itemgetter
-from pathlib import Path
 from typing import BinaryIO, NamedTuple, cast
 
 from seq2sparse.errors import StorageError
@@ -79,12 +78,6 @@ class Location:
     @property
     def is_local(self) -> bool:
         return self.file_system.is_local
-
-    @property
-    def local_path(self) -> Path:
-        if not self.is_local:
-            raise ValueError(f"{self} is not local")
-        return Path(self.path)
 
     def relative_to(self, ancestor: "Location") -> str:
         """Such as "b/c.txt", or "." for the ancestor itself."""

@@ -4,7 +4,6 @@ import atexit
 import errno
 import os
 import re
-import threading
 from collections.abc import Callable, Generator
 from concurrent.futures import Future, wait
 from contextlib import suppress
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from hdfs_native import Client, FileStatus, WriteOptions
 
+from seq2sparse.background import in_background
 from seq2sparse.storage.cluster import Cluster
 from seq2sparse.storage.filesystem import Sink, Status
 from seq2sparse.storage.transport import PassingError, Transport, first_line, server_error
@@ -60,17 +60,16 @@ class NativeTransport(Transport):
     def call(self, request: Callable[[], T], *, moves_data: bool = False) -> T:
         """Runs it in a thread, since the client has no timeout for a NameNode and is deaf to Ctrl-C."""
         server = self._data_node if moves_data else self._name_node
-        outcome: Future[T] = Future()
+
+        def translated() -> T:
+            try:
+                return request()
+            except BaseException as error:  # A panic in Rust is no Exception.
+                raise _translate(error, server) from None
+
+        outcome = in_background(translated)
         _unanswered.add(outcome)
         outcome.add_done_callback(_unanswered.discard)
-
-        def run() -> None:
-            try:
-                outcome.set_result(request())
-            except BaseException as error:  # A panic in Rust is no Exception.
-                outcome.set_exception(_translate(error, server))
-
-        threading.Thread(target=run, daemon=True).start()
         try:
             return outcome.result(self._timeout)
         except TimeoutError:

@@ -91,6 +91,11 @@ class Resolver:
         found = [entry for part in parts or [text] for entry in self._matches(part)]
         return list({entry.location: entry for entry in found}.values())
 
+    def patterns(self, text: str) -> list[Location]:
+        """Each path of a comma list or of braces, with its wildcards as they were typed."""
+        parts = filter(None, globs.split_commas(text))
+        return [self.locate(path) for part in parts for path in globs.expand_braces(part) if path]
+
     def _literal(self, text: str) -> Entry | None:
         location = self.locate(text)
         too_long = len(os.fsencode(text)) >= 1024 or any(len(os.fsencode(n)) > 255 for n in text.split("/"))

@@ -31,6 +31,12 @@ def reporting(action: str, subject: object) -> Iterator[None]:
         raise StorageError(f"cannot {action} {subject}: {error.strerror or error}{remedy}") from error
 
 
+def is_outage(error: BaseException) -> bool:
+    """Whether the storage failed to answer, rather than refused. To ask again would take as long again."""
+    cause = error.__cause__
+    return isinstance(cause, OSError) and cause.errno in (None, errno.EIO, errno.ETIMEDOUT)
+
+
 class Reader(io.RawIOBase):
     """A back end's open file, with its failures named."""
 

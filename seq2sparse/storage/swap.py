@@ -5,7 +5,9 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from seq2sparse.errors import StorageError
+from seq2sparse.storage.cleanup import in_time
 from seq2sparse.storage.location import Location
+from seq2sparse.storage.streams import is_outage
 
 
 class Move(NamedTuple):
@@ -31,11 +33,12 @@ class Swap:
                     self._begun[-1].append(move)
                     move.source.rename(move.target)
                 self._sync()
-        except BaseException:
+        except BaseException as error:
             # Undoing stops at its own first failure, so that the old markers never return to a mix.
             with suppress(StorageError):
-                self._undo()
-                self.is_half_done = False
+                if not is_outage(error) or all(in_time(folder, folder.stat) for folder in self._folders):
+                    self._undo()
+                    self.is_half_done = False
             raise
         self.is_half_done = False
 

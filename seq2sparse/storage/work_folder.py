@@ -9,22 +9,19 @@ gone can simply be removed.
 
 import os
 import re
-import threading
 import time
 import zlib
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Self
 
 from seq2sparse.errors import StorageError
 from seq2sparse.storage import lock
+from seq2sparse.storage.cleanup import tidy
 from seq2sparse.storage.local import LocalFileSystem
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.streams import reporting
 
 WORK_PREFIX = ".seq2sparse-"
-# Tidying up must not hold back the message about a dead server.
-REMOTE_CLEANUP_SECONDS = 3.0
 _NAME = re.compile(
     rf"(?P<folder>{re.escape(WORK_PREFIX)}(?P<purpose>\w+)-(?P<host>[0-9a-f]{{8}})-[0-9a-f]{{12}})(\.lock)?"
 )
@@ -34,15 +31,6 @@ _NOTE = "scratch-is-in"
 def fingerprint(text: str) -> str:
     """Eight characters that stand for `text` in a file name."""
     return f"{zlib.crc32(ascii(text).encode()):08x}"
-
-
-def tidy(action: Callable[[], object]) -> None:
-    """Does it again if Ctrl-C comes in the middle, so that even then nothing is left."""
-    try:
-        action()
-    except KeyboardInterrupt:
-        action()
-        raise
 
 
 class WorkFolder:
@@ -78,7 +66,7 @@ class WorkFolder:
     def __exit__(self, *exception: object) -> None:
         if self._lock:
             self._lock.release()
-        tidy(self._remove if self._parent.is_local else self._remove_in_time)
+        tidy(self._parent, self._remove)
 
     def confirm(self) -> None:
         """Raises unless the working files have been this run's all along."""
@@ -99,11 +87,6 @@ class WorkFolder:
             side = "local" if other.folder.is_local else "here"
             with (self.folder / _NOTE).create() as file:
                 file.write(os.fsencode(f"{side}:{other.folder.path}"))
-
-    def _remove_in_time(self) -> None:
-        cleanup = threading.Thread(target=self._remove, daemon=True)
-        cleanup.start()
-        cleanup.join(REMOTE_CLEANUP_SECONDS)
 
     def _remove(self) -> None:
         # A failure here must not hide the run's own error, or fail a finished run: the next one clears up.

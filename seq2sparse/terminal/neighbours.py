@@ -9,10 +9,11 @@ import click
 
 from seq2sparse.neighbours.settings import Settings
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.output import publish_file
+from seq2sparse.storage.single_files import publish_file
 from seq2sparse.terminal import flags
 from seq2sparse.terminal.parsing import Function
 from seq2sparse.terminal.streams import print_bytes
+from seq2sparse.terminal.targets import STANDARD_OUTPUT, refuse_compressed_name
 
 JAVA_COUNT = click.IntRange(0, (1 << 31) - 1)
 
@@ -61,12 +62,24 @@ def settings_of(keywords: Mapping[str, Any], quiet: bool, *, writes_sequencefile
     return settings
 
 
+def dump_target(output: str | None, settings: Settings) -> Location | None:
+    """None for standard output."""
+    from seq2sparse.neighbours.files import protect_data
+
+    if output is None or output == STANDARD_OUTPUT:
+        return None
+    refuse_compressed_name(output)
+    target = settings.locate_dump(output)
+    protect_data(target)
+    return target
+
+
 def write_dump(
-    pieces: Generator[Any, None, None], output: str | None, settings: Settings, reads: Sequence[Location]
+    pieces: Generator[Any, None, None], target: Location | None, reads: Sequence[Location]
 ) -> None:
     with closing(pieces):
-        if output is None:
+        if target is None:
             print_bytes(pieces)
         else:
-            with publish_file(settings.locate_dump(output), reads=reads) as file:
+            with publish_file(target, reads=reads) as file:
                 file.writelines(pieces)

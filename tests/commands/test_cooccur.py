@@ -3,6 +3,7 @@ import gzip
 
 import pytest
 
+from seq2sparse.analysis.spec import ANALYZER_NAMES
 from tests.support.running import ok, run
 
 NEIGHBOURS = {
@@ -88,3 +89,8 @@ def test_refusals(tmp_path, content, options, code, words):
     (tmp_path / "in.txt").write_text(content)
     assert run("cooccur", "-i", tmp_path / "in.txt", "-o", tmp_path / "out", *options).refused(code, *words)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("options", [*(["-a", name] for name in ANALYZER_NAMES), ["--tokenPattern", r"\w+"]])
+def test_every_analyzer(cooccur, options):
+    assert cooccur(b"tea pot\nfog", *options) == "(pot,tea)\t1\n(tea,pot)\t1\n"

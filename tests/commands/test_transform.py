@@ -102,6 +102,9 @@ def test_mahouts_models_give_their_own_vectors(case):
         ("min-df", [], "-md"),
         ("max-df-percent", [], "-x"),
         ("whitespace", [], "-a"),
+        ("default", ["-a", "english"], "-a"),
+        ("default", ["-a", "whitespace"], "-a"),
+        ("default", ["--stem", "english"], "--stem"),
         ("english", ["-ng", 2], "-a english"),
     ],
 )
@@ -133,3 +136,22 @@ def test_a_model_never_runs_code_by_itself(folder):
     assert not (folder / "imported").exists()
     assert spawn(*arguments, "-a", "mine:words").code == 0
     assert list(vectors("out")["/q"]) == ["date"]
+
+
+def test_a_model_made_from_tokens_knows_their_analyzer():
+    ok("-i", SMALL, "-o", "first", "-a", "english")
+    ok("-i", "first/tokenized-documents", "-o", "model", "-s", 1)
+    assert transform(source=SMALL).code == 0
+    assert vectors("model").items() <= vectors("out").items()
+    for command in ("seq2sparse", "cooccur"):
+        outcome = run(command, "-i", "first/tokenized-documents", "-o", "other", "--stopWords", "none")
+        assert outcome.refused(2, "--stopWords", "tokenized input")
+    ok("-i", SMALL, "-o", "plain")
+    assert transform(source="plain/tokenized-documents").refused(1, "other options")
+
+
+def test_a_model_made_from_mahouts_tokens_asks_for_their_analyzer():
+    ok("-i", DATA / "expected" / "whitespace" / "tokenized-documents", "-o", "model")
+    assert transform(source=SMALL).refused(2, "-a")
+    assert transform("-a", "whitespace", source=SMALL).code == 0
+    assert vectors("model").items() <= vectors("out").items()

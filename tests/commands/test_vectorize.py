@@ -376,3 +376,42 @@ def test_several_text_fields_of_a_compressed_table(codec, kind, content):
         file.write(content.encode())
     ok("-i", name, "-o", "out", "--textField", "title", "--textField", "body", "-s", 1, "-x", 100)
     assert vectors("out", "tf") == {"a": {"pot": 1, "tea": 1}}
+
+
+def test_a_file_named_like_an_artifact_is_the_users(folder):
+    ok("-i", "c.seq", "-o", "out")
+    for name in ("out/dictionary.file-0.txt", "mine/dictionary.file-notes.txt"):
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text("mine")
+    ok("-i", "c.seq", "-o", "out")
+    assert (folder / "out/dictionary.file-0.txt").read_text() == "mine"
+    assert run("-i", "c.seq", "-o", "mine", "-ow").refused(2, "no earlier run")
+
+
+def test_keys_that_are_not_utf8_stay_apart(folder):
+    on(folder, {b"caf\xe9": "tea tea", b"caf\xe8": "pot pot", "café": "cup cup"})
+    assert list(vectors("out")) == ["caf\\xe8", "caf\\xe9", "café"]
+
+
+def test_texts_picked_by_a_glob_keep_their_folders(folder):
+    for name in ("sport/1.txt", "news/2.txt"):
+        (folder / "texts" / name).parent.mkdir(parents=True)
+        (folder / "texts" / name).write_text("tea tea")
+    ok("-i", "texts/*/*.txt", "-o", "out", "-x", 100)
+    assert list(vectors("out")) == ["/news/2.txt", "/sport/1.txt"]
+
+
+def test_a_glob_over_the_output_folder_skips_its_results(folder):
+    write_corpus(folder / "d" / "part-0", CORPUS_C)
+    ok("-i", "d", "-o", "d")
+    ok("rowid", "-i", "d/tfidf-vectors", "-o", "d")
+    for source in ("d/*", "d"):
+        ok("-i", source, "-o", "d")
+        assert counts("d")["records"] == 4
+    assert run("-i", "d/*", "-o", "d", "-ow").refused(2, "-ow")
+
+
+def test_tables_on_standard_input():
+    assert spawn("-i", "-", "-o", "out", "-x", 100, input='{"id": "007", "text": "tea tea"}').code == 0
+    assert vectors("out", "tf") == {"007": {"tea": 2}}
+    assert spawn("-i", "-", "-o", "out", "--textField", "body", input="body\ntea").refused(1, "--inputFormat")

@@ -6,6 +6,7 @@ import itertools
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -13,8 +14,8 @@ from seq2sparse.errors import StorageError
 from seq2sparse.storage import lock
 from seq2sparse.storage.local import LocalFileSystem
 from seq2sparse.storage.location import Piece
-from seq2sparse.storage.output import publish_file, publish_files
 from seq2sparse.storage.resolve import Resolver
+from seq2sparse.storage.single_files import publish_file, publish_files
 from tests.storage.trees import NEW, OLD, leftovers, names, output, read, run, write
 from tests.support.paths import ROOT
 
@@ -179,9 +180,9 @@ def test_data_is_flushed_before_it_is_marked_complete(local, monkeypatch):
         for name, data in NEW.items():
             (running.staging / name).concatenate([data])
         running.publish()
-    folder = out.local_path.stat().st_ino
+    folder = Path(out.path).stat().st_ino
     swap = events.index("_SUCCESS")
-    assert {path.stat().st_ino for path in out.local_path.rglob("*")} <= set(events[:swap])
+    assert {path.stat().st_ino for path in Path(out.path).rglob("*")} <= set(events[:swap])
     assert events[swap : swap + 4] == ["_SUCCESS", folder, "dictionary.file-0", folder]
     assert events[-5:] == [folder, "dictionary.file-0", folder, "_SUCCESS", folder]
 
@@ -213,20 +214,20 @@ def ordinary_user(tmp_path, monkeypatch):
 def test_denied_is_never_taken_for_missing(ordinary_user):
     folder = write(ordinary_user, {"closed/f": b"", "secret": b""})
     for name in ("closed", "secret"):
-        (folder / name).local_path.chmod(0)
+        Path((folder / name).path).chmod(0)
     for action in ((folder / "closed/f").stat, (folder / "closed").list, (folder / "secret").read_bytes):
         with pytest.raises(StorageError, match="Permission denied"):
             action()
-    (folder / "closed").local_path.chmod(0o700)
+    Path((folder / "closed").path).chmod(0o700)
 
 
 @pytest.mark.parametrize("read_only", ["out", "out/vectors"])
 def test_a_read_only_folder_keeps_its_result(ordinary_user, read_only):
     out = write(ordinary_user / "out", OLD)
-    (ordinary_user / read_only).local_path.chmod(0o555)
+    Path((ordinary_user / read_only).path).chmod(0o555)
     with pytest.raises(StorageError, match=f"{read_only}.*Permission denied"):
         run(out)
-    (ordinary_user / read_only).local_path.chmod(0o755)
+    Path((ordinary_user / read_only).path).chmod(0o755)
     assert (read(out), leftovers(out)) == (OLD, [])
 
 

@@ -10,15 +10,17 @@ import pytest
 
 from seq2sparse.errors import OptionError, StorageError
 from seq2sparse.storage import lock
-from seq2sparse.storage.output import WORK_PREFIX, publish_file, publish_files, scratch_folder
+from seq2sparse.storage.output import scratch_folder
 from seq2sparse.storage.resolve import Resolver
+from seq2sparse.storage.single_files import publish_file, publish_files
+from seq2sparse.storage.work_folder import WORK_PREFIX
 from tests.storage.trees import NEW, OLD, leftovers, names, output, read, run, write
 
 NOTES = {"notes.txt": b"mine", ".notes.txt.crc": b"mine"}
 
 
 def mode(location):
-    return stat.S_IMODE(location.local_path.stat().st_mode)
+    return stat.S_IMODE(os.stat(location.path).st_mode)
 
 
 def test_a_rerun_replaces_every_artifact_and_only_overwrite_removes_the_rest(root):
@@ -219,7 +221,8 @@ def test_a_file_replaces_neither_a_folder_nor_an_input(local):
 
 def test_standard_output_is_written_in_place():
     code = """
-from seq2sparse.storage.output import Resolver, publish_file
+from seq2sparse.storage.resolve import Resolver
+from seq2sparse.storage.single_files import publish_file
 with publish_file(Resolver().locate("/dev/stdout")) as file:
     file.write(b"new")
 """

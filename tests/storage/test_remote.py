@@ -10,8 +10,8 @@ import pytest
 
 from seq2sparse.errors import OptionError, StorageError
 from seq2sparse.storage import lock
-from seq2sparse.storage.output import WORK_PREFIX
 from seq2sparse.storage.resolve import Resolver
+from seq2sparse.storage.work_folder import WORK_PREFIX
 from tests.storage.trees import NEW, OLD, leftovers, names, output, read, run, write
 from tests.support.hdfs import TRANSPORTS, private_hdfs
 from tests.support.paths import ROOT
