@@ -106,8 +106,20 @@ def test_what_cannot_be_read(tmp_path):
     with pytest.raises(InputError, match="no such file"):
         read_sequencefile(tmp_path / "missing")
     (tmp_path / "_SUCCESS").touch()
-    with pytest.raises(InputError, match="holds no files"):
+    with pytest.raises(InputError, match="no files to read"):
         read_sequencefile(tmp_path)
     (tmp_path / "f").write_bytes((DATA / "inputs/small.seq").read_bytes()[:-1])
     with pytest.raises(InputError, match="f at byte"):
         list(read_sequencefile(tmp_path))
+
+
+def test_a_glob_skips_markers(tmp_path):
+    write_sequencefile(tmp_path / "part-0", [("k", "v")])
+    (tmp_path / "_SUCCESS").touch()
+    assert list(read_sequencefile(tmp_path / "*")) == [("k", "v")]
+
+
+@pytest.mark.parametrize("value", [1e300, -1e39])
+def test_a_float_that_would_become_infinite_is_refused(tmp_path, value):
+    with pytest.raises(InputError, match=r"record 2 .* too large"):
+        write_sequencefile(tmp_path / "f", [("a", float("inf")), ("b", value)], value_class="FloatWritable")

@@ -78,7 +78,7 @@ def _bytes(values: Sequence[Any]) -> pa.BinaryArray:
 def _numbers(kinds: Any, dtype: str, values: Sequence[Any]) -> pa.BinaryArray:
     native = pa.from_numpy_dtype(np.dtype(dtype).newbyteorder("="))
     numbers = to_numpy(_array(values, kinds, native))
-    if any(abs(values[place]) != np.inf for place in np.flatnonzero(np.isinf(numbers))):
+    if any(abs(values[place]) != np.inf for place in np.flatnonzero(np.isinf(numbers)).tolist()):
         raise OverflowError("it is too large")
     return from_numbers(numbers, dtype)
 

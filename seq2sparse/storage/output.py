@@ -1,4 +1,4 @@
-"""Safe output: a folder's result is built out of sight, and takes the old one's place only when it is complete."""
+"""Safe output of a folder: its result is built out of sight, and replaces the old one only when complete."""
 
 import tempfile
 from collections import defaultdict

@@ -201,3 +201,33 @@ def test_every_path_on_hdfs(hdfs_url):  # noqa: F811
     np.testing.assert_array_equal(dense, expected_matrix(MAHOUT / "default")[0])
     listed = [entry.location.name for entry in folder.list()]
     assert listed == ["out", "x.npz", "x.npz.keys.jsonl", "x.npz.terms.jsonl"]
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["_run.json", "_SUCCESS", "df-count/part-r-00000", "frequency.file-0", "tf-vectors/new", "../link"],
+)
+def test_the_run_is_never_written_over(out, name):
+    (out.parent / "link").symlink_to(out / "frequency.file-0")
+    before = snapshot(out)
+    assert run("export", "-i", out, "-o", out / name, "--format", "svm").refused(2, "part of the run")
+    assert snapshot(out) == before
+    ok("export", "-i", out, "-o", out / "beside.svm")
+
+
+@pytest.mark.parametrize("weight", ["tf", "tfidf"])
+def test_mahouts_last_part_is_missed(tmp_path, weight):
+    folder = shutil.copytree(MAHOUT / "reducers-3", tmp_path / "run")
+    (part := folder / f"{weight}-vectors/part-r-00002").unlink()
+    assert run("export", "-i", folder, "-o", tmp_path / "x.npz", "-wt", weight).refused(1, part, "missing")
+
+
+def test_a_dash_is_standard_output(out, tmp_path):
+    ok("export", "-i", out, "-o", tmp_path / "x.svm")
+    outcome = spawn("export", "-q", "-i", out, "-o", "-", "--format", "svm", cwd=tmp_path)
+    assert outcome == (0, (tmp_path / "x.svm").read_text(), "") and not (tmp_path / "-").exists()
+
+
+@pytest.mark.parametrize("name", ["a.svm.gz", "a.BZ2", "a.zst"])
+def test_a_compressed_name_is_refused(out, tmp_path, name):
+    assert run("export", "-i", out, "-o", tmp_path / name, "--format", "svm").refused(2, "does not compress")

@@ -1,6 +1,7 @@
 """Whole scripts, the commands that are handed to Mahout, and the neighbours on HDFS."""
 
 import os
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -63,6 +64,24 @@ def test_without_mahout_the_message_says_what_we_cover(mahout, monkeypatch):
     assert spawn("kmeans").refused(2, "kmeans", "MAHOUT_HOME", *NEIGHBOURS)
     monkeypatch.delenv("MAHOUT_HOME")
     assert spawn("kmeans").refused(2, "kmeans", "MAHOUT_HOME", *NEIGHBOURS)
+
+
+def test_an_empty_mahout_home_is_not_the_working_folder(mahout, monkeypatch):
+    monkeypatch.setenv("MAHOUT_HOME", "")
+    assert spawn("kmeans", cwd=mahout.parents[1]).refused(2, "MAHOUT_HOME")
+
+
+def test_mahout_gets_the_users_environment(mahout, monkeypatch):
+    monkeypatch.delenv("OPENBLAS_NUM_THREADS", raising=False)
+    monkeypatch.delenv("ARROW_DEFAULT_MEMORY_POOL", raising=False)
+    mahout.write_text('#!/bin/sh\necho "<$OPENBLAS_NUM_THREADS$ARROW_DEFAULT_MEMORY_POOL>"\n')
+    assert spawn("kmeans").out == "<>\n"
+
+
+@pytest.mark.parametrize("name", ["PIPE", "XFSZ"])
+def test_mahout_ignores_no_signal_of_pythons(mahout, name):
+    mahout.write_text(f"#!/bin/sh\nulimit -c 0; kill -s {name} $$\n")
+    assert spawn("kmeans").code == -signal.Signals[f"SIG{name}"]
 
 
 def test_a_mahout_that_is_a_link_to_us_does_not_loop(mahout):

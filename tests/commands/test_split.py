@@ -185,3 +185,48 @@ def test_a_failure_at_each_rename_never_leaves_a_mix(tmp_path, monkeypatch, stay
         if any(name == "_SUCCESS" for _, name, _ in left):
             assert any({name for _, name, _ in whole - left} <= {"_SUCCESS"} for whole in (old, new))
     assert step == 16
+
+
+@pytest.mark.parametrize(
+    ("flags", "mine"),
+    [("", {}), ("-ow", {"train/.git/HEAD": "history"}), ("-ow", {"test/.other.crc": "mine"})],
+)
+def test_a_users_files_with_the_inputs_names_are_kept(tmp_path, flags, mine):
+    write_texts(tmp_path, {"train/part-0": "mine", "test/part-0": "mine", **mine})
+    before = snapshot(tmp_path)
+    assert run("split", *f"-i in {FOLDERS} -ss 1 {flags}".split()).refused(2, "no earlier run")
+    assert snapshot(tmp_path) == before
+
+
+def test_a_file_added_to_an_earlier_split_is_not_replaced(tmp_path):
+    split(f"-i in {FOLDERS} -ss 1")
+    write_texts(tmp_path, {"train/notes": "mine", "new/notes": "1\n2\n"})
+    assert run("split", *f"-i new {FOLDERS} -ss 1".split()).refused(2, "train/notes")
+    assert Path("train/notes").read_text() == "mine"
+
+
+@pytest.mark.parametrize("pattern", ["in", "in/*"])
+@pytest.mark.parametrize("outputs", ["-tr in/sub -te test", "-mro in/sub"])
+def test_an_output_inside_the_input_hides_nothing(tmp_path, pattern, outputs):
+    write_texts(tmp_path, {"in/sub/a": "1\n2\n"})
+    assert run("split", *f"-i {pattern} {outputs} -ss 1".split()).refused(2, "in/sub/a", "leave out")
+
+
+@pytest.mark.parametrize(
+    "flags",
+    ["-i in/* -tr in/tr -te in/te", "-i in/* -mro in/m", "-i in -mro in/m", f"-i */part-* {FOLDERS}"],
+)
+def test_a_second_run_does_not_read_the_first(flags):
+    for _ in range(2):
+        assert split(f"{flags} -ss 1").err == "seq2sparse: training records: 9; test records: 1\n"
+
+
+def test_an_output_that_is_named_as_an_input_is_not_dropped():
+    split(f"-i in {FOLDERS} -ss 1")
+    Path("in/part-0").rename("in/part-1")
+    assert run("split", *f"-i in,train {FOLDERS} -ss 1".split()).refused(2, "reads train")
+
+
+def test_skipped_files_are_counted(tmp_path):
+    write_texts(tmp_path, {"in/_b.txt": "1\n", "in/.c": "2\n", "in/_SUCCESS": "", "in/._SUCCESS.crc": ""})
+    assert "begin with _ or a dot: 2\n" in split(f"-i in {FOLDERS} -ss 1").err

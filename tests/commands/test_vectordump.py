@@ -14,7 +14,7 @@ from tests.support.dumps import (
     write_dictionary,
     write_vectors,
 )
-from tests.support.running import dictionary, ok, records, run, write_raw
+from tests.support.running import dictionary, ok, records, run, snapshot, write_raw
 
 
 @pytest.fixture(autouse=True)
@@ -160,8 +160,8 @@ def test_a_wide_csv_row_is_not_held_in_memory(tmp_path):
         ("-i v -d old -dt sequencefile", 1, "SequenceFile"),
         ("-i v -d none", 1, "no terms"),
         ("-i v -dt lucene", 2, "sequencefile"),
-        ("-i v -o v/part-1", 2, "also read"),
-        ("-i v -d dict* -o dictionary.file-1", 2, "also read"),
+        ("-i v -o v/part-1", 2, "is a SequenceFile"),
+        ("-i v -d dict* -o dictionary.file-1", 2, "is a SequenceFile"),
     ],
 )
 def test_refusals_leave_the_old_dump(tmp_path, flags, code, words):
@@ -172,3 +172,26 @@ def test_refusals_leave_the_old_dump(tmp_path, flags, code, words):
     (tmp_path / "dump").write_text("kept")
     assert run("vectordump", "-o", "dump", *flags.split()).refused(code, words)
     assert (tmp_path / "dump").read_text() == "kept"
+
+
+@pytest.mark.parametrize("command", ["seqdumper", "vectordump"])
+class TestTheDumpsFile:
+    @pytest.mark.parametrize("pattern", ["v", "v/*"])
+    def test_a_second_run_does_not_read_it(self, tmp_path, command, pattern):
+        expected = ok(command, "-i", pattern).out
+        for _ in range(2):
+            ok(command, "-i", pattern, "-o", "v/dump.txt")
+            assert (tmp_path / "v/dump.txt").read_text() == expected
+
+    @pytest.mark.parametrize(
+        ("name", "words"),
+        [("dictionary.file-0", "SequenceFile"), ("_run.json", "record"), ("d.txt.gz", "does not compress")],
+    )
+    def test_refusals(self, tmp_path, command, name, words):
+        (tmp_path / "_run.json").write_text("{}")
+        before = snapshot(tmp_path)
+        assert run(command, "-i", "v", "-o", name).refused(2, words)
+        assert snapshot(tmp_path) == before
+
+    def test_a_dash_is_standard_output(self, command):
+        assert ok(command, "-i", "v", "-o", "-") == ok(command, "-i", "v")
