@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from seq2sparse.artifacts import SUCCESS, part_name
+from seq2sparse.artifacts import SUCCESS, numbered, part_name
 from seq2sparse.errors import InputError
 from seq2sparse.formats.classes import TEXT
 from seq2sparse.formats.printing import concatenate
@@ -21,7 +21,7 @@ from seq2sparse.storage.artifacts import Artifacts
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.output import Output
 
-_PARTS = ("part-m-" + "[0-9]" * 5, *("chunk-" + "[0-9]" * digits for digits in range(1, 7)))
+_PARTS = (*numbered("part-m-"), *numbered("chunk-"))
 _ARTIFACTS = Artifacts(patterns=_PARTS, traces=_PARTS, last=(SUCCESS,))
 
 

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays import binary_array, to_arrow
-from seq2sparse.artifacts import SUCCESS
+from seq2sparse.artifacts import SUCCESS, numbered
 from seq2sparse.buffers import bytes_of
 from seq2sparse.errors import InputError
 from seq2sparse.formats.chunks import read_chunks
@@ -29,7 +29,7 @@ from seq2sparse.storage.artifacts import Artifacts
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.output import Output
 
-_JOB_PARTS = ("training-r-*", "test-r-*")
+_JOB_PARTS = (*numbered("training-r-"), *numbered("test-r-"))
 _JOB_ARTIFACTS = Artifacts(patterns=_JOB_PARTS, traces=_JOB_PARTS, last=(SUCCESS,))
 _LF, _CR = b"\n\r"
 
