@@ -64,13 +64,13 @@ def context(engine):
 @pytest.fixture
 def stages(engine, monkeypatch):
     """Cuts the work into several tasks, and collects each stage's task and items."""
-    seen, real_map = [], type(engine).map
+    seen, real_map = [], type(engine)._map
 
     def recording_map(self, task, items, on_done):
         seen.append((task, items))
         return real_map(self, task, items, on_done)
 
-    monkeypatch.setattr(type(engine), "map", recording_map)
+    monkeypatch.setattr(type(engine), "_map", recording_map)
     monkeypatch.setattr(session, "cluster_budget", lambda *_: small_tasks(workers=2))
     return seen
 
@@ -114,13 +114,13 @@ def test_cooccur(hdfs, hdfs_path, only_hdfs, tmp_path):
 
 
 def test_tasks_that_run_twice_change_nothing(engine, stages, monkeypatch, tmp_path):
-    once = type(engine).map
+    once = type(engine)._map
 
     def twice(self, task, items, on_done):
         results = once(self, task, [*items, *items], on_done)
         return [results[number + number % 2 * len(items)] for number in range(len(items))]
 
-    monkeypatch.setattr(type(engine), "map", twice)
+    monkeypatch.setattr(type(engine), "_map", twice)
     ok("-i", SMALL, "-o", tmp_path, "-ng", 2, *SPARK)
     assert list(differences(DATA / "expected" / "bigrams", tmp_path)) == []
     assert not list(tmp_path.glob(".*"))
