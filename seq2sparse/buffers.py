@@ -81,7 +81,7 @@ def neighbours_within(batches: Iterable[T], size_of: Callable[[T], int], limit: 
             held, held_bytes = [], 0
         held.append(batch)
         held_bytes += size
-        if 2 * held_bytes > limit:
+        if 2 * size > limit:
             yield held
             held, held_bytes = [], 0
     if held:

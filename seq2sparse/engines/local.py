@@ -56,19 +56,23 @@ class LocalEngine:
         followers: Sequence[Follower] = (),
     ) -> tuple[list[Result], list[Any]]:
         futures: list[Future[Any]] = [Future() for _ in items]
-        for item, future in zip(items, futures, strict=True):
+        following = Following(followers, futures)
+        for future in futures + following.futures:
             future.add_done_callback(lambda _: on_done())
+        for item, future in zip(items, futures, strict=True):
             self._waiting.put((task, item, future))
-        with Following(followers, futures, on_done) as following:
-            while not (self._failure or following.has_failed) and (call := self._take()):
+        try:
+            following.start()
+            while not (self._failure or following.failure) and (call := self._take()):
                 _, item, future = call
                 future.set_result(task(item))
-            if not self._failure:
-                wait([*futures, *following.threads], return_when=FIRST_EXCEPTION)
-            if self._failure:
-                raise self._failure
-            followed = following.results()
-        return [future.result() for future in futures], followed
+            if not (self._failure or following.failure):
+                wait(futures + following.futures, return_when=FIRST_EXCEPTION)
+            if failure := self._failure or following.failure:
+                raise failure
+        finally:
+            following.stop()
+        return [future.result() for future in futures], [future.result() for future in following.futures]
 
     def _take(self) -> _Call | None:
         with contextlib.suppress(queue.Empty):

@@ -92,8 +92,9 @@ class Output:
             removable = flags
         finally:
             if not swap.is_half_done:
-                for flag in removable:
-                    tidy(flag, partial(_remove_flag, flag))
+                with ExitStack() as each:  # So that Ctrl-C at one flag does not leave the next.
+                    for flag in removable:
+                        each.callback(tidy, flag, partial(_remove_flag, flag))
 
     def _moves(self) -> list[tuple[int, Move]]:
         """Flushes what is staged, and gives each rename with its phase, which is negative for old names."""
