@@ -1,6 +1,7 @@
 """Whole-process time, and the peak memory and disk of a command and all its children."""
 
 import contextlib
+import os
 import shutil
 import subprocess
 import time
@@ -70,3 +71,4 @@ def _size(folder: Path) -> int:
 def _clear(out: Path) -> None:
     shutil.rmtree(out, ignore_errors=True)
     out.mkdir(parents=True)
+    os.sync()  # So that no run pays for writing or freeing the files of the one before.

@@ -85,6 +85,14 @@ class Bench:
             mine, base = best_times(commands, self.out).values()
             yield label, f"{mine:.3f} s", f"{base:.3f} s, `import {modules}`", _x(mine, base), bar
 
+    def records(self) -> Iterator[Row]:
+        yield "One-line documents, `--memory 512M`", "One worker", "Two", "Ratio", "Peak memory"
+        for count in (20_000, 1_000_000, 2_000_000):
+            source = self.corpora.one_line_documents(count / 20e6)
+            commands = {str(n): self.ours(source, *BUDGET, "--workers", n) for n in (1, 2)}
+            one, two = best_times(commands, self.out).values()
+            yield f"{count:,}", _s(one), _s(two), _x(one, two), _mib(peaks(commands["2"], self.out).memory)
+
     def scale(self) -> Iterator[Row]:
         commands = {
             size: self.ours(self.corpora.text(scale), *BUDGET)
@@ -156,7 +164,7 @@ class Bench:
         yield "`--engine spark`", _s(spark), f"{_s(peer)}, Spark ML", _x(spark, peer), "under 1 ×"
 
 
-SECTIONS = ("speed", "counting", "inputs", "startup", "scale", "shapes")
+SECTIONS = ("speed", "counting", "inputs", "startup", "records", "scale", "shapes")
 ON_REQUEST = ("huge", "cluster")
 
 
