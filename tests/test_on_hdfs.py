@@ -65,7 +65,9 @@ def test_a_datanode_that_stops_mid_run_leaves_the_old_output_whole(transport, tm
         with gate(tmp_path / "gate") as waiting:
             source = upload(write_corpus(tmp_path / "in.seq", [f"gate {waiting}", "a b", "a b c"]), url)
             arguments = ["-i", source, "-o", f"{url}/out", "-ow", "-a", "tests.support.spark:words_at_gate"]
-            run = pool.submit(spawn, *arguments, cwd=ROOT, env=os.environ | {"SEQ2SPARSE_HDFS_TIMEOUT": "3"})
+            run = pool.submit(
+                spawn, *arguments, "-x", 100, cwd=ROOT, env=os.environ | {"SEQ2SPARSE_HDFS_TIMEOUT": "3"}
+            )
             process_at(waiting)
             command = psutil.Process(int((cluster.state / "datanode.pid").read_text())).cmdline()
             cluster.stop("datanode")
