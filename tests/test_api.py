@@ -24,9 +24,9 @@ import subprocess
 import seq2sparse
 
 class Counted(subprocess.Popen):
-    def __init__(self, *args, **kwargs):
-        open("workers", "a").write("x")
-        super().__init__(*args, **kwargs)
+    def __init__(self, command, *args, **kwargs):
+        open("workers", "a").write("x" * ("seq2sparse-worker" in command))
+        super().__init__(command, *args, **kwargs)
 
 subprocess.Popen = Counted
 open("starts", "a").write("x")

@@ -23,6 +23,7 @@ LineName = Callable[[int], str]
 # pandas stands NaN for a missing text.
 _AS_TYPED = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
 _NOT_AN_OBJECT = re.compile(rb"\n[^{]")
+_NEGATIVE_ZERO = re.compile(rb"-0\s*[,}]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _LINE = re.compile(rb"[^\n]*\n")
 _HINT = "each line must hold one JSON object (jq -c '.[]' makes that from an array)"
@@ -136,6 +137,9 @@ def parse_uniform(block: bytearray, lines: int, fields: Fields) -> Rows | None:
         return None
     # Arrow gives null for a missing field, and never looks at one that the first row lacks.
     if len(table) != lines or any(column.null_count for column in table.columns):
+        return None
+    # Some versions of Arrow read -0 as 0.
+    if key_name is not None and types[key_name] == pa.int64() and _NEGATIVE_ZERO.search(block):
         return None
     if key_name is None and fields.key and _may_have_field(block, fields.key):
         return None
