@@ -68,13 +68,12 @@ class LocalFileSystem(FileSystem):
 
     def remove(self, path: str) -> None:
         try:
-            mode = os.lstat(path).st_mode
+            if not stat.S_ISDIR(os.lstat(path).st_mode):
+                os.unlink(path)  # Two runs may both remove one stale lock.
+                return
         except (FileNotFoundError, NotADirectoryError):
             return
-        if stat.S_ISDIR(mode):
-            shutil.rmtree(path)
-        else:
-            os.unlink(path)
+        shutil.rmtree(path)
 
     def remove_empty_folder(self, path: str) -> None:
         os.rmdir(path)

@@ -112,6 +112,9 @@ def _end_file_lock(lock: Location) -> bool:
         descriptor = os.open(lock.path, os.O_RDONLY | os.O_NONBLOCK)
         try:
             fcntl.flock(descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            # Since it was opened, it may have been removed, and its owner may have made it anew.
+            if not os.fstat(descriptor).st_nlink:
+                return _end_file_lock(lock)
             lock.remove()
         except BlockingIOError:
             return False
