@@ -1,6 +1,6 @@
 """The three jobs, from paths and keywords to a published result. The command line and the API call these.
 
-`pipeline` is imported once a session is open, so that a bad option is refused without loading NumPy.
+`pipeline` is imported once a run is open, so that a bad option is refused without loading NumPy.
 """
 
 from collections.abc import Mapping, Sequence
@@ -14,7 +14,7 @@ from seq2sparse.inherited import analyzer_of, check_tokens_fit, model_options
 from seq2sparse.keywords import Keywords
 from seq2sparse.options import FileOptions, VectorOptions
 from seq2sparse.result import Result, read_batches
-from seq2sparse.session import open_session
+from seq2sparse.run_context import open_run
 from seq2sparse.summary import PairSummary, VectorSummary
 from seq2sparse.workspace import Progress
 
@@ -25,14 +25,14 @@ def vectorize(
     keywords = Keywords(given)
     options = keywords.vector_options(VectorOptions())
     files = _vector_files(keywords, options)
-    with open_session("seq2sparse", inputs, output, keywords, progress) as session:
+    with open_run("seq2sparse", inputs, output, keywords, progress) as context:
         from seq2sparse import pipeline
 
         if options.log_normalize and options.norm is None:
             progress.note("-lnorm has no effect without -n, as in Mahout")
-        options = replace(options, analyzer=analyzer_of(session.corpus, options.analyzer, given))
-        finished, summary = pipeline.vectorize(session.job, session.corpus, options, files)
-        session.publish(finished, [options, files], summary)
+        options = replace(options, analyzer=analyzer_of(context.corpus, options.analyzer, given))
+        finished, summary = pipeline.vectorize(context.job, context.corpus, options, files)
+        context.publish(finished, [options, files], summary)
     return summary
 
 
@@ -48,27 +48,27 @@ def transform(
     keywords.reads.append(result.folder)
     options = model_options(result, keywords, given)
     files = replace(_vector_files(keywords, options), keep_empty=True)
-    with open_session("transform", inputs, output, keywords, progress) as session:
+    with open_run("transform", inputs, output, keywords, progress) as context:
         from seq2sparse import pipeline
         from seq2sparse.mahout_model import check_flags
         from seq2sparse.stages.model import load_model
 
-        check_tokens_fit(session.corpus, options.analyzer)
+        check_tokens_fit(context.corpus, options.analyzer)
         with result.unchanged():
-            loaded = load_model(session.job, result, options.uses_df)
+            loaded = load_model(context.job, result, options.uses_df)
             if result.record:
                 _check_whole(result, loaded.dfs.total())
             else:
                 options = check_flags(
-                    session.job,
+                    context.job,
                     result,
                     loaded,
                     options,
-                    session.corpus,
+                    context.corpus,
                     bool({"analyzer", "stem"} & set(given)),
                 )
-            finished, summary = pipeline.transform(session.job, session.corpus, loaded, options, files)
-        session.publish(finished, [options, files], summary)
+            finished, summary = pipeline.transform(context.job, context.corpus, loaded, options, files)
+        context.publish(finished, [options, files], summary)
     return summary
 
 
@@ -76,12 +76,12 @@ def cooccur(inputs: Sequence[str], output: str, given: Mapping[str, Any], progre
     keywords = Keywords(given)
     options = keywords.pair_options()
     files = keywords.file_options(compressible=options.format == "vectors")
-    with open_session("cooccur", inputs, output, keywords, progress) as session:
+    with open_run("cooccur", inputs, output, keywords, progress) as context:
         from seq2sparse import pipeline
 
-        options = replace(options, analyzer=analyzer_of(session.corpus, options.analyzer, given))
-        finished, summary = pipeline.cooccur(session.job, session.corpus, options, files)
-        session.publish(finished, [options, files], summary)
+        options = replace(options, analyzer=analyzer_of(context.corpus, options.analyzer, given))
+        finished, summary = pipeline.cooccur(context.job, context.corpus, options, files)
+        context.publish(finished, [options, files], summary)
     return summary
 
 

@@ -32,7 +32,7 @@ from tests.support.spark import gate, process_at, wait_for
 
 @pytest.fixture
 def several_tasks():
-    with mock.patch("seq2sparse.session.plan_budget", return_value=small_tasks(workers=1)):
+    with mock.patch("seq2sparse.run_context.plan_budget", return_value=small_tasks(workers=1)):
         yield
 
 

@@ -1,4 +1,4 @@
-"""Spilling for the commands that have no session and no workers."""
+"""Spilling for the commands that have no budget and no workers."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

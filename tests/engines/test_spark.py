@@ -11,7 +11,7 @@ from unittest import mock
 
 import pytest
 
-from seq2sparse import session
+from seq2sparse import run_context
 from seq2sparse.budget import MIB, plan_budget
 from seq2sparse.errors import StorageError
 from seq2sparse.executors import cluster_budget
@@ -71,7 +71,7 @@ def stages(engine, monkeypatch):
         return real_map(self, task, items, on_done)
 
     monkeypatch.setattr(type(engine), "_map", recording_map)
-    monkeypatch.setattr(session, "cluster_budget", lambda *_: small_tasks(workers=2))
+    monkeypatch.setattr(run_context, "cluster_budget", lambda *_: small_tasks(workers=2))
     return seen
 
 

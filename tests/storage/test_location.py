@@ -225,3 +225,17 @@ def test_walk_refuses_a_bad_link(local, tmp_path, target, message):
     (tmp_path / "d/link").symlink_to(target)
     with pytest.raises(StorageError, match=f"d/link.*{message}"):
         read(local)
+
+
+def test_a_file_that_another_run_removes_at_the_same_moment(tmp_path, monkeypatch):
+    def lstat_then_lose(path):
+        monkeypatch.undo()
+        status = os.lstat(path)
+        os.unlink(path)
+        return status
+
+    (tmp_path / "lock").touch()
+    lock = Resolver().locate(str(tmp_path / "lock"))
+    monkeypatch.setattr(os, "lstat", lstat_then_lose)
+    lock.remove()
+    assert lock.stat() is None

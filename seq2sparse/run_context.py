@@ -31,7 +31,7 @@ _INPUT_PER_WORKER = 1 * MIB
 
 
 @dataclass(frozen=True)
-class Session:
+class RunContext:
     command: str
     inputs: list[str]
     job: Job
@@ -53,9 +53,9 @@ class Session:
 
 
 @contextmanager
-def open_session(
+def open_run(
     command: str, inputs: Sequence[str], output: str, keywords: Keywords, progress: Progress
-) -> Iterator[Session]:
+) -> Iterator[RunContext]:
     """Takes the last of the keywords, so every option has been checked before anything is touched."""
     run, resolver, reading = keywords.run, keywords.resolver, keywords.input_options()
     ignored = keywords.finish()
@@ -88,7 +88,7 @@ def open_session(
             else _local_job(run, budget, corpus, held, progress)
         ) as job:
             names = [str(entry.location) if entry else STANDARD_INPUT for entry in entries]
-            yield Session(command, names, job, corpus, held)
+            yield RunContext(command, names, job, corpus, held)
 
 
 def _refuse_other_command(folder: Location, command: str) -> None:
