@@ -1,6 +1,7 @@
 """Moving between NumPy and Arrow without copies, and the few array idioms that every layer uses."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -68,6 +69,11 @@ def run_starts(values: NDArray[Any]) -> Mask:
     starts = np.ones(len(values), np.bool_)
     np.not_equal(values[1:], values[:-1], out=starts[1:])
     return starts
+
+
+def equal_runs(values: NDArray[Any]) -> Iterator[tuple[int, int]]:
+    """The start and stop of each run of equal values: [5, 5, 7] gives (0, 2) and (2, 3)."""
+    return pairwise([*np.flatnonzero(run_starts(values)).tolist(), len(values)])
 
 
 def string_run_starts(strings: pa.Array) -> Mask:

@@ -13,7 +13,8 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse import artifacts
-from seq2sparse.arrays import Ints, batches, binary_parts, run_starts, to_arrow, to_numpy
+from seq2sparse.arrays import Ints, batches, equal_runs, offsets_of, run_starts, to_arrow, to_numpy
+from seq2sparse.buffers import lengths_of
 from seq2sparse.formats import classes, pair_tables
 from seq2sparse.formats.sequencefile_writer import Layout
 from seq2sparse.formats.vectors import VectorEncoder
@@ -98,9 +99,8 @@ def _write_range(space: Workspace, recipe: _Recipe, item: tuple[KeyRange, KeyRan
     if (values <= 0).any():
         pairs, keys = pairs.take(to_arrow(np.flatnonzero(values > 0))), keys[values > 0]
     parts = keys >> np.uint64(32)
-    firsts = np.flatnonzero(run_starts(parts)).tolist()
     with PieceWriter(space) as out:
-        for start, stop in zip(firsts, [*firsts[1:], len(pairs)], strict=False):
+        for start, stop in equal_runs(parts):
             encoded = _encode(recipe, words["word"], pairs[start:stop], space.budget.batch_entries)
             out.write(_part_name(int(parts[start]), recipe.options), encoded)
     return out.pieces, len(pairs)
@@ -120,7 +120,7 @@ def _encode(
         return
     encode = pair_tables.ENCODERS[recipe.options.format]
     # By bytes, since a long left word is repeated for each of its pairs.
-    sizes = np.append(0, np.cumsum(np.diff(binary_parts(words)[0]).take(left) + 16))
+    sizes = offsets_of(lengths_of(words).take(left) + 16)
     for start, stop in batches(sizes, 24 * batch_entries):
         batch = pairs[start:stop]
         yield encode(

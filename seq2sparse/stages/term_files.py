@@ -11,7 +11,7 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse import artifacts
-from seq2sparse.arrays import Ints, binary_parts, offsets_of, run_starts, to_numpy
+from seq2sparse.arrays import Ints, binary_parts, equal_runs, offsets_of, to_numpy
 from seq2sparse.formats import classes
 from seq2sparse.formats.sequencefile_writer import Layout
 from seq2sparse.formats.writables import encode_doubles, encode_ints, encode_longs, encode_texts
@@ -102,8 +102,7 @@ def _write_entries(
     with PieceWriter(space) as out:
 
         def write_chunks(name: str, layout: Layout, chunks: Ints, keys: pa.Array, values: pa.Array) -> None:
-            firsts = np.flatnonzero(run_starts(chunks)).tolist()
-            for start, stop in zip(firsts, [*firsts[1:], len(chunks)], strict=False):
+            for start, stop in equal_runs(chunks):
                 out.write(f"{name}{chunks[start]}", layout.encode(keys[start:stop], values[start:stop]))
 
         chunks = first_chunk + np.searchsorted(cuts, np.arange(len(rows)), "right")

@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse import artifacts
-from seq2sparse.arrays import Floats, Ints, Mask, row_batches, run_starts, to_arrow
+from seq2sparse.arrays import Floats, Ints, Mask, equal_runs, row_batches, run_starts, to_arrow
 from seq2sparse.formats import classes
 from seq2sparse.formats.sequencefile_writer import Layout
 from seq2sparse.formats.vectors import VectorEncoder
@@ -144,8 +144,7 @@ def _write_group(
 
 def _batches(documents: _Documents, entries: int) -> Iterator[tuple[int, int]]:
     """Ranges of documents, each within one part."""
-    firsts = np.flatnonzero(run_starts(documents.parts)).tolist()
-    for first, last in zip(firsts, [*firsts[1:], len(documents.parts)], strict=True):
+    for first, last in equal_runs(documents.parts):
         for start, stop in row_batches(documents.frequencies.offsets[first : last + 1], entries):
             yield first + start, first + stop
 
