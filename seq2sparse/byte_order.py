@@ -6,6 +6,7 @@ import pyarrow.compute as pc
 
 from seq2sparse.arrays import Ints, binary_parts, run_starts, to_arrow, to_numpy
 from seq2sparse.buffers import unaligned
+from seq2sparse.integer_order import integer_order
 
 _WORD = 8
 # By a string's length: the bits of a word that hold its bytes. The last byte is left for the length.
@@ -24,7 +25,7 @@ def byte_order(strings: pa.Array) -> Ints:
     words = unaligned(padded, ">u8")[offsets[:-1]].astype(np.uint64)
     words &= _MASKS.take(lengths, mode="clip")
     words |= lengths.astype(np.uint64)
-    order = words.argsort(kind="stable")
+    order = integer_order(words)
 
     words = words.take(order)
     starts = run_starts(words)

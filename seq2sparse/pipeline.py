@@ -36,8 +36,8 @@ def vectorize(
     ngrams = None
     if options.max_ngram_size > 1:
         proposals, ngrams = propose_ngrams(job, shards, proposals, options.max_ngram_size)
-    dictionary = build_dictionary(job, proposals, options, ngrams)
-    lookups = look_up(job, shards, dictionary.replies, options.max_ngram_size)
+    dictionary = build_dictionary(job, proposals, options, ngrams, sum(shard.documents for shard in shards))
+    lookups = look_up(job, shards, dictionary.replies, options.max_ngram_size, dictionary.owned)
     n = count_documents(shards, [lookup.documents for lookup in lookups])
     pruning = plan_pruning(options, dictionary.dfs, n)
     refuse_empty_vectors(options, dictionary.dfs, pruning)

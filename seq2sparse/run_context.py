@@ -134,7 +134,7 @@ def _local_job(
     if run.workers and budget.workers < run.workers:
         progress.note(f"the memory has room for {budget.workers} of the {run.workers} workers")
     with LocalEngine(min(budget.workers, 1 + corpus.size // _INPUT_PER_WORKER)) as engine:
-        yield Job(Workspace(output.scratch, output.pending, budget), engine, progress)
+        yield Job(Workspace(output.scratch, output.pending, budget, runs_once=True), engine, progress)
 
 
 @contextmanager

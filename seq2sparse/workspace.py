@@ -40,12 +40,23 @@ class Workspace:
     pending: Location
     """On the output's file system, for files that become part of the result by a rename."""
     budget: Budget
+    runs_once: bool = False
+    """Whether the engine never repeats a task."""
 
     def scratch_file(self) -> Location:
         return self.scratch / os.urandom(12).hex()
 
     def pending_file(self) -> Location:
         return self.pending / os.urandom(12).hex()
+
+    def discard(self, file: Location) -> None:
+        """Removes a scratch file after its last use, unless a repeat could need it.
+
+        That lowers the peak on disk, and the next file takes its place in the page cache. A write to HDFS
+        is repeated if it breaks off.
+        """
+        if self.runs_once and self.scratch.is_local and self.pending.is_local:
+            file.remove()
 
     @property
     def uploads(self) -> bool:

@@ -1,11 +1,44 @@
 """Sorting and grouping by key. A key is an unsigned integer, or bytes in byte order."""
 
+from dataclasses import dataclass
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.arrays import Ints, Mask, run_starts, string_run_starts, to_arrow, to_numpy
 from seq2sparse.byte_order import byte_order
+from seq2sparse.integer_order import integer_order, sort_integers
+
+
+@dataclass(frozen=True)
+class Groups:
+    """Rows by their key, where they lie. The groups are numbered in the order of the keys."""
+
+    of_row: Ints
+    first_rows: Ints
+
+    def __len__(self) -> int:
+        return len(self.first_rows)
+
+    def sums(self, values: Ints) -> Ints:
+        sums = np.zeros(len(self), np.int64)
+        np.add.at(sums, self.of_row, values.astype(np.int64, copy=False))
+        return sums
+
+
+def group_rows(keys: pa.Array) -> Groups:
+    """Cheaper than sorting a table, where most columns are only added up or passed on."""
+    if pa.types.is_integer(keys.type):
+        in_order, order = sort_integers(to_numpy(keys))
+        starts = run_starts(in_order)
+    else:
+        order = byte_order(keys)
+        starts = string_run_starts(keys.take(to_arrow(order)))
+    firsts, of_row = np.flatnonzero(starts), np.empty(len(keys), np.intp)
+    starts[:1] = False
+    of_row[order] = np.cumsum(starts)
+    return Groups(of_row, order.take(firsts))
 
 
 def sort_order(keys: pa.Array) -> Ints:
@@ -15,29 +48,10 @@ def sort_order(keys: pa.Array) -> Ints:
     return byte_order(keys)
 
 
-def integer_order(keys: Ints) -> Ints:
-    """`np.argsort(keys, kind="stable")` for keys from 0 up, several times faster where they are small."""
-    key_bits, row_bits = int(keys.max(initial=0)).bit_length(), len(keys).bit_length()
-    if key_bits <= 16:
-        # NumPy has a radix sort for this width only.
-        return keys.astype(np.uint16).argsort(kind="stable")
-    if key_bits + row_bits > 64:
-        return keys.argsort(kind="stable")
-    # NumPy sorts values with SIMD, so the row number rides along in the low bits.
-    packed = keys.astype(np.uint64)
-    packed <<= np.uint64(row_bits)
-    packed |= np.arange(len(keys), dtype=np.uint64)
-    packed.sort()
-    packed &= np.uint64((1 << row_bits) - 1)
-    return packed.view(np.int64)
-
-
 def sort_rows(rows: pa.RecordBatch) -> pa.RecordBatch:
     """The rows in stable order of their `key` column."""
     keys = rows["key"]
-    if len(keys) < 2 or not pc.less(keys[1:], keys[:-1]).true_count:
-        return rows
-    return rows.take(to_arrow(sort_order(keys)))
+    return rows if _are_sorted(keys) else pc.take(rows, to_arrow(sort_order(keys)), boundscheck=False)
 
 
 def key_starts(keys: pa.Array) -> Mask:
@@ -48,3 +62,10 @@ def key_starts(keys: pa.Array) -> Mask:
 def group_sums(values: Ints, firsts: Ints) -> Ints:
     """The sum of each group of values, given the row at which each begins."""
     return np.add.reduceat(values, firsts, dtype=np.int64)
+
+
+def _are_sorted(keys: pa.Array) -> bool:
+    if pa.types.is_integer(keys.type):
+        numbers = to_numpy(keys)
+        return not (numbers[1:] < numbers[:-1]).any()
+    return len(keys) < 2 or not pc.less(keys[1:], keys[:-1]).true_count

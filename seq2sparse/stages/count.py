@@ -31,8 +31,8 @@ from seq2sparse.stages.tokenize import tokenize, write_tokens
 from seq2sparse.storage.location import Piece
 from seq2sparse.workspace import Job, Workspace
 
-# From a shard's number, its terms, their counts and their DFs, to the rows that it spills.
-Proposal: TypeAlias = Callable[[int, Occurrences, Ints, Ints], Iterator[pa.RecordBatch]]
+# From a shard's number, its terms and their DFs, to the rows that it spills.
+Proposal: TypeAlias = Callable[[int, Occurrences, Ints], Iterator[pa.RecordBatch]]
 _SPELLED_AT_ONCE = 1 << 16
 
 
@@ -72,12 +72,12 @@ def count_shards(
     return [shard for shard, _ in results], [run for _, runs in results for run in runs]
 
 
-def propose_spellings(number: int, found: Occurrences, counts: Ints, dfs: Ints) -> Iterator[pa.RecordBatch]:
+def propose_spellings(number: int, found: Occurrences, dfs: Ints) -> Iterator[pa.RecordBatch]:
     """Proposes the terms by their text."""
-    for first in range(0, max(len(counts), 1), _SPELLED_AT_ONCE):
-        rows = np.arange(first, min(first + _SPELLED_AT_ONCE, len(counts)))
+    for first in range(0, max(len(dfs), 1), _SPELLED_AT_ONCE):
+        rows = np.arange(first, min(first + _SPELLED_AT_ONCE, len(dfs)))
         spellings = found.terms.spell(rows).view(pa.binary())
-        yield questions(number, spellings, first, count=counts[rows], df=dfs[rows])
+        yield questions(number, spellings, first, count=found.totals[rows], df=dfs[rows])
 
 
 def by_document(shards: Sequence[Shard]) -> list[list[Shard]]:
@@ -118,16 +118,15 @@ def _count_shard(
     bounds = np.append(firsts, len(keys))
     by_size = [(terms, offsets[bounds]) for terms, offsets in found.by_size]
     frequencies = count_terms(by_size, len(found.terms), space.budget.batch_entries)
-    counts = np.bincount(frequencies.terms, frequencies.counts, len(found.terms)).astype(np.uint32)
-    dfs = shard_dfs(frequencies, len(found.terms), fragment_of)
+    dfs = shard_dfs(frequencies, found.totals, fragment_of)
 
     bundle = write_bundle(
         space,
         keys=keys.take(to_arrow(firsts)),
         parts=parts[firsts],
-        totals=counts,
+        totals=found.totals,
         dfs=dfs,
-        heads=found.heads.astype(np.uint32),
+        heads=found.heads,
         **vars(frequencies),
         **found.terms.arrays(),
     )
@@ -136,7 +135,7 @@ def _count_shard(
     shard = Shard(
         number, fragment_of, bundle, tokens_file, span, len(keys), len(firsts), len(tokens.ids), ngrams
     )
-    return shard, write_runs(space, propose(number, found, counts, dfs), 2 * space.budget.task_bytes)
+    return shard, write_runs(space, propose(number, found, dfs), 2 * space.budget.task_bytes)
 
 
 def _refuse_repeats(keys: pa.StringArray, starts: Mask, sources: Ints, is_fragment: bool) -> None:

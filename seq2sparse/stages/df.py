@@ -10,30 +10,35 @@ from typing import TypeAlias
 
 import numpy as np
 
-from seq2sparse.arrays import Ints, Mask, run_starts
-from seq2sparse.spill.order import group_sums
+from seq2sparse.arrays import Ints
+from seq2sparse.spill.order import Groups
 from seq2sparse.stages.tf import TermFrequencies
 
 # How many terms have each value.
 Histogram: TypeAlias = Counter[int]
 
 
-def shard_dfs(frequencies: TermFrequencies, term_count: int, fragment_of: int | None) -> Ints:
-    """The shard's share of each term's DF.
+def shard_dfs(frequencies: TermFrequencies, totals: Ints, fragment_of: int | None) -> Ints:
+    """The shard's share of each term's DF: its total, less its repeats within documents, which are few.
 
     The fragments of one document must count once between them, so each gives, instead of 1, a negative
     number that names the document.
     """
     if fragment_of is not None:
-        return np.full(term_count, -1 - fragment_of, np.int32)
-    return np.bincount(frequencies.terms, minlength=term_count).astype(np.int32)
+        return np.full(len(totals), -1 - fragment_of, np.int32)
+    repeated, dfs = np.flatnonzero(frequencies.counts > 1), totals.astype(np.int32)
+    repeats = frequencies.counts.take(repeated).astype(np.int32) - 1
+    np.subtract.at(dfs, frequencies.terms.take(repeated), repeats)
+    return dfs
 
 
-def merge_dfs(shares: Ints, starts: Mask) -> Ints:
-    """Adds up each term's shares, which are in the order of the shards."""
-    if shares.min(initial=0) < 0:
-        shares = np.where(shares < 0, starts | run_starts(shares), shares)
-    return group_sums(shares, np.flatnonzero(starts))
+def merge_dfs(shares: Ints, terms: Groups) -> Ints:
+    """Adds up each term's shares."""
+    if len(named := np.flatnonzero(shares < 0)):
+        _, firsts = np.unique(terms.of_row.take(named) << 32 | -shares.take(named), return_index=True)
+        shares = np.maximum(shares, 0)
+        shares[named.take(firsts)] = 1
+    return terms.sums(shares)
 
 
 def histogram_of(values: Ints) -> Histogram:

@@ -11,13 +11,14 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import DTypeLike
 
 from seq2sparse.arrays import Floats, Ints, Mask, offsets_of, to_arrow, to_numpy
 from seq2sparse.errors import EmptyResultError, InputError
 from seq2sparse.limits import MAX_TERMS
 from seq2sparse.options import VectorOptions
 from seq2sparse.spill.merge import Spill
-from seq2sparse.spill.order import group_sums, key_starts
+from seq2sparse.spill.order import Groups, group_rows
 from seq2sparse.spill.runs import KeyRange, Run
 from seq2sparse.stages.df import Histogram, histogram_of, merge_dfs
 from seq2sparse.stages.ngrams import NGrams, head_totals, log_likelihood_ratio
@@ -28,7 +29,10 @@ from seq2sparse.workspace import Job, Workspace
 @dataclass(frozen=True)
 class Dictionary:
     replies: Replies
-    """Columns: df; score, which `wordcount` shows; and owner, the one shard that is to spell the term."""
+    """With the column df."""
+    owned: Spill
+    """Each term, for the one shard that is to spell it. Columns: key (the shard), row, and the score that
+    `wordcount` shows."""
     size: int
     dfs: Histogram
     removed: Counter[str]
@@ -50,7 +54,7 @@ class _Terms:
     """One range's distinct terms."""
 
     rows: pa.RecordBatch
-    starts: Mask
+    groups: Groups
     counts: Ints
     dfs: Ints
     scores: Floats
@@ -62,6 +66,7 @@ class _Terms:
 @dataclass(frozen=True)
 class _Numbered:
     replies: Run
+    owned: Run
     words: int
     ngrams: int
     dfs: Histogram
@@ -70,7 +75,7 @@ class _Numbered:
 
 
 def build_dictionary(
-    job: Job, proposals: Sequence[Run], options: VectorOptions, ngrams: NGrams | None
+    job: Job, proposals: Sequence[Run], options: VectorOptions, ngrams: NGrams | None, documents: int
 ) -> Dictionary:
     candidates = Spill(job, proposals)
     ranges = [
@@ -80,7 +85,9 @@ def build_dictionary(
     if options.max_terms is not None:
         counts = job.map("ranking terms", partial(_count_histogram, options, ngrams), ranges)
         ranges = _limit_terms(ranges, counts, options.max_terms)
-    results = job.map("numbering terms", partial(_number_terms, job.space, options, ngrams), ranges)
+    # Replies are the largest spill, so their numbers are as narrow as the run allows.
+    types = np.min_scalar_type(2 * len(ranges)), np.min_scalar_type(documents)
+    results = job.map("numbering terms", partial(_number_terms, job.space, options, ngrams, *types), ranges)
     candidates.remove()
 
     # All the words come before all the n-grams. Slot 2r is the words of range r, and 2r + 1 its n-grams.
@@ -94,7 +101,8 @@ def build_dictionary(
     for result in results:
         dfs.update(result.dfs)
         removed.update(result.removed)
-    return Dictionary(replies, int(firsts[-1]), dfs, removed)
+    owned = Spill(job, [result.owned for result in results])
+    return Dictionary(replies, owned, int(firsts[-1]), dfs, removed)
 
 
 def _heads_before(candidates: Spill, rows: KeyRange, ngrams: NGrams | None) -> list[KeyRange]:
@@ -119,31 +127,28 @@ def _check_size(size: int, highest_count: int, options: VectorOptions) -> None:
 
 
 def _merge(options: VectorOptions, ngrams: NGrams | None, terms: _Range) -> _Terms:
-    rows = terms.rows.read()
+    rows = terms.rows.read_unsorted()
     if terms.heads:
-        before = pa.concat_batches([head.read() for head in terms.heads])
+        before = pa.concat_batches([head.read_unsorted() for head in terms.heads])
         # A prefix of the range's first key may also be a term, which belongs to an earlier range.
         rows = pa.concat_batches([before.take(to_arrow(np.flatnonzero(to_numpy(before["df"]) == 0))), rows])
-    starts = key_starts(rows["key"])
-    firsts = np.flatnonzero(starts)
-    counts, dfs = group_sums(to_numpy(rows["count"]), firsts), merge_dfs(to_numpy(rows["df"]), starts)
+    groups = group_rows(rows["key"])
+    counts, dfs = groups.sums(to_numpy(rows["count"])), merge_dfs(to_numpy(rows["df"]), groups)
     is_head, scores, is_ngram = dfs == 0, counts.astype(np.float64), np.zeros(len(counts), np.bool_)
     kept = ~is_head & (counts >= options.min_support)
     removed = Counter(min_support=int(np.count_nonzero(~is_head & ~kept)))
     if ngrams:
-        sizes = ngrams.keys.lengths(rows["key"].take(to_arrow(firsts)))
+        sizes = ngrams.keys.lengths(rows["key"].take(to_arrow(groups.first_rows)))
         is_ngram = sizes > 1
         scored = np.flatnonzero(kept & is_ngram)
-        heads, tails = (
-            head_totals(sizes, is_head, counts, scored),
-            to_numpy(rows["tail"])[firsts[scored]],
-        )
+        heads = head_totals(sizes, is_head, counts, scored)
+        tails = to_numpy(rows["tail"]).take(groups.first_rows.take(scored)).astype(np.int64)
         scores[scored] = log_likelihood_ratio(counts[scored], heads, tails, ngrams.total)
         # Mahout keeps the threshold as a float.
         with np.errstate(over="ignore"):
             weak = scored[scores[scored] < float(np.float32(options.min_llr))]
         kept[weak], removed["min_llr"] = False, len(weak)
-    return _Terms(rows, starts, counts, dfs, scores, is_ngram, kept, removed)
+    return _Terms(rows, groups, counts, dfs, scores, is_ngram, kept, removed)
 
 
 def _count_histogram(options: VectorOptions, ngrams: NGrams | None, terms: _Range) -> Histogram:
@@ -170,7 +175,12 @@ def _limit_terms(ranges: list[_Range], counts: list[Histogram], room: int) -> li
 
 
 def _number_terms(
-    space: Workspace, options: VectorOptions, ngrams: NGrams | None, terms: _Range
+    space: Workspace,
+    options: VectorOptions,
+    ngrams: NGrams | None,
+    slot_type: DTypeLike,
+    df_type: DTypeLike,
+    terms: _Range,
 ) -> _Numbered:
     merged = _merge(options, ngrams, terms)
     kept = merged.kept & (merged.counts > terms.least_count)
@@ -181,20 +191,15 @@ def _number_terms(
     words, others = np.flatnonzero(kept & ~merged.is_ngram), np.flatnonzero(kept & merged.is_ngram)
     ranks = np.zeros(len(kept), np.uint32)
     ranks[words], ranks[others] = np.arange(len(words)), np.arange(len(others))
-    term_of_row = np.cumsum(merged.starts) - 1
+    term_of_row = merged.groups.of_row
     rows = np.flatnonzero(kept.take(term_of_row))
-    replies = write_replies(
-        space,
-        merged.rows,
-        rows,
-        term_of_row.take(rows),
-        slot=merged.is_ngram + np.uint32(2 * terms.number),
-        rank=ranks,
-        df=merged.dfs,
-        score=merged.scores,
-        owner=to_numpy(merged.rows["shard"])[merged.starts],
-    )
-    highest_count = int(merged.counts[merged.dfs > 0].max(initial=0))
-    return _Numbered(
-        replies, len(words), len(others), histogram_of(merged.dfs[kept]), merged.removed, highest_count
-    )
+    slots, dfs = merged.is_ngram.astype(slot_type) + 2 * terms.number, merged.dfs.astype(df_type)
+    replies = write_replies(space, merged.rows, rows, term_of_row.take(rows), slot=slots, rank=ranks, df=dfs)
+
+    is_owner = np.zeros(len(term_of_row), np.bool_)
+    is_owner[merged.groups.first_rows] = kept
+    rows = np.flatnonzero(is_owner)
+    owned = write_replies(space, merged.rows, rows, term_of_row.take(rows), score=merged.scores)
+    highest_count = int(merged.counts.max(initial=0, where=merged.dfs > 0))
+    histogram = histogram_of(dfs.compress(kept))
+    return _Numbered(replies, owned, len(words), len(others), histogram, merged.removed, highest_count)

@@ -5,7 +5,8 @@ the engine can, that task follows the others, and copies each piece as soon as i
 """
 
 import re
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -22,6 +23,10 @@ Pieces: TypeAlias = dict[str, Piece]
 Files: TypeAlias = dict[str, Location]
 
 
+class _WholeFile(Piece):
+    """A piece that has a scratch file to itself, which can go once it is copied."""
+
+
 class PieceWriter:
     """A task's pieces. Files whose paths differ only in a number share one scratch file."""
 
@@ -35,6 +40,10 @@ class PieceWriter:
 
     def __exit__(self, *exception: Any) -> None:
         self._stack.__exit__(*exception)
+        sharers = Counter(piece.location for piece in self.pieces.values())
+        for path, piece in self.pieces.items():
+            if sharers[piece.location] == 1:
+                self.pieces[path] = _WholeFile(*piece)
 
     def write(self, path: str, buffers: Iterable[Any]) -> None:
         """Adds to the piece of `path`. Numbered files must be written one after another."""
@@ -100,5 +109,13 @@ def write_files(
 def _join(space: Workspace, path: str, file: OutputFile, written: Iterable[tuple[Pieces, Any]]) -> Location:
     added = (pieces[path] for pieces, _ in written if path in pieces)
     location = space.pending_file()
-    file.write(location, chain(file.start, list(added) if file.is_sparse else added))
+    file.write(location, _discarding(space, chain(file.start, list(added) if file.is_sparse else added)))
     return location
+
+
+def _discarding(space: Workspace, parts: Iterable[bytes | Piece]) -> Iterator[bytes | Piece]:
+    """Each part, which must be copied before the next is asked for."""
+    for part in parts:
+        yield part
+        if isinstance(part, _WholeFile):
+            space.discard(part.location)

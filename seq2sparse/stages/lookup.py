@@ -5,14 +5,18 @@ shard owns: the only n-grams that are ever spelled. Also counts the documents th
 which no weight can be computed without. Holds one shard's terms.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
+import pyarrow as pa
 
+from seq2sparse.arrays import Ints, narrowest, to_numpy
+from seq2sparse.integer_order import integer_order
 from seq2sparse.spill.bundles import Bundle, write_bundle
-from seq2sparse.spill.runs import Run, table, write_runs
+from seq2sparse.spill.merge import Spill
+from seq2sparse.spill.runs import KeyRange, Run, table, write_runs
 from seq2sparse.stages.count import Shard
 from seq2sparse.stages.replies import Replies, Reply
 from seq2sparse.stages.terms import LocalTerms
@@ -29,29 +33,26 @@ class Lookup:
     known_tokens: int
 
 
-def look_up(job: Job, shards: Sequence[Shard], replies: Replies, max_ngram_size: int) -> list[Lookup]:
-    items = [(shard, replies.to(shard.number)) for shard in shards]
+def look_up(
+    job: Job, shards: Sequence[Shard], replies: Replies, max_ngram_size: int, owned: Spill | None = None
+) -> list[Lookup]:
+    """`owned` is that of a new `Dictionary`."""
+    items = [(shard, replies.to(shard.number), owned and owned.with_key(shard.number)) for shard in shards]
     lookups = job.map("looking up terms", partial(_look_up, job.space, max_ngram_size), items)
     replies.remove()
+    if owned:
+        owned.remove()
     return lookups
 
 
-def _look_up(space: Workspace, max_ngram_size: int, item: tuple[Shard, Reply]) -> Lookup:
-    shard, reply = item
+def _look_up(space: Workspace, max_ngram_size: int, item: tuple[Shard, Reply, KeyRange | None]) -> Lookup:
+    shard, reply, owned = item
     terms = LocalTerms.load(shard.bundle, max_ngram_size)
     ids, dfs = np.full(len(terms), -1, np.int32), np.zeros(len(terms), np.int64)
-    scores = np.full(len(terms), np.nan)
     for columns in reply.batches():
         rows = columns["row"].astype(np.intp)
         ids[rows], dfs[rows] = columns["id"], columns["df"]
-        if "owner" in columns:
-            scores[rows] = np.where(columns["owner"] == shard.number, columns["score"], np.nan)
-    owned = np.flatnonzero(~np.isnan(scores))
-    entries = (
-        table(key=ids[rows].view(np.uint32), term=terms.spell(rows), score=scores[rows], df=dfs[rows])
-        for rows in np.split(owned, range(space.budget.batch_entries, len(owned), space.budget.batch_entries))
-        if len(rows)
-    )
+    entries = _entries(terms, ids, dfs, owned.read_unsorted(), space.budget.batch_entries) if owned else ()
 
     known, offsets = ids >= 0, shard.bundle.numbers("offsets")
     in_dictionary = np.diff(offsets) > 0
@@ -60,8 +61,22 @@ def _look_up(space: Workspace, max_ngram_size: int, item: tuple[Shard, Reply]) -
 
     words = slice(len(terms.words))
     return Lookup(
-        write_bundle(space, ids=ids, dfs=dfs, in_dictionary=in_dictionary),
+        write_bundle(space, ids=ids, dfs=narrowest(dfs), in_dictionary=in_dictionary),
         write_runs(space, entries, 2 * space.budget.task_bytes),
         int(np.count_nonzero(in_dictionary)),
         int(shard.bundle.numbers("totals")[words][known[words]].sum()),
     )
+
+
+def _entries(
+    terms: LocalTerms, ids: Ints, dfs: Ints, owned: pa.RecordBatch, batch_rows: int
+) -> Iterator[pa.RecordBatch]:
+    order = integer_order(to_numpy(owned["row"]))
+    for first in range(0, len(order), batch_rows):
+        rows, scores = (
+            to_numpy(owned[name]).take(order[first : first + batch_rows]) for name in ("row", "score")
+        )
+        rows = rows.astype(np.intp)
+        yield table(
+            key=ids.take(rows).view(np.uint32), term=terms.spell(rows), score=scores, df=dfs.take(rows)
+        )

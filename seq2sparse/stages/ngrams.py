@@ -17,9 +17,13 @@ from seq2sparse.arrays import (
     Floats,
     Ints,
     Mask,
+    binary_array,
+    binary_parts,
     join_strings,
+    offsets_of,
     string_scalar,
 )
+from seq2sparse.buffers import lengths_of
 from seq2sparse.spill.runs import Run, write_runs
 from seq2sparse.stages.count import Shard
 from seq2sparse.stages.ranks import rank_words, read_ranks
@@ -29,12 +33,17 @@ from seq2sparse.stages.tuples import TupleKeys
 from seq2sparse.workspace import Job, Workspace
 
 
-def propose_words(number: int, found: Occurrences, counts: Ints, dfs: Ints) -> Iterator[pa.RecordBatch]:
-    """Asks for both symbols of each word, and for the number of n-grams that end with it."""
-    words = found.terms.words
-    spaced = join_strings([words, string_scalar(" ")], "")
-    weights = np.concatenate([found.tails, np.zeros_like(found.tails)])
-    yield questions(number, pa.concat_arrays([words, spaced]).view(pa.binary()), weight=weights)
+def propose_words(number: int, found: Occurrences, dfs: Ints) -> Iterator[pa.RecordBatch]:
+    """Asks for both symbols of each word, and for the number of n-grams that end with it.
+
+    Each word is followed by its form with a space, which is nearly always their order.
+    """
+    _, data = binary_parts(join_strings([found.terms.words, found.terms.words, string_scalar(" ")], ""))
+    lengths = lengths_of(found.terms.words)
+    symbols = binary_array(offsets_of(np.column_stack([lengths, lengths + 1]).ravel()), data)
+    yield questions(
+        number, symbols, weight=np.column_stack([found.tails, np.zeros_like(found.tails)]).ravel()
+    )
 
 
 @dataclass(frozen=True)
@@ -51,11 +60,11 @@ def propose_ngrams(
 ) -> tuple[list[Run], NGrams]:
     """Turns the runs of `propose_words` into runs that propose every term to the dictionary."""
     symbols, count = rank_words(job, words)
-    keys = TupleKeys(max_size, count.bit_length())
+    ngrams = NGrams(TupleKeys(max_size, count.bit_length()), sum(shard.ngrams for shard in shards))
     items = [(shard, symbols.to(shard.number)) for shard in shards]
-    runs = job.map("counting n-grams", partial(_propose, job.space, keys), items)
+    runs = job.map("counting n-grams", partial(_propose, job.space, ngrams), items)
     symbols.remove()
-    return [run for own in runs for run in own], NGrams(keys, sum(shard.ngrams for shard in shards))
+    return [run for own in runs for run in own], ngrams
 
 
 def head_totals(sizes: Ints, is_head: Mask, counts: Ints, ngrams: Ints) -> Ints:
@@ -84,24 +93,30 @@ def log_likelihood_ratio(f: Ints, h: Ints, t: Ints, total: int) -> Floats:
     return np.maximum(2.0 * (entropy(h, total - h) + entropy(t, total - t) - matrix), 0.0)
 
 
-def _propose(space: Workspace, keys: TupleKeys, item: tuple[Shard, Reply]) -> list[Run]:
-    return write_runs(space, _proposals(keys, *item, space.budget.batch_entries), 2 * space.budget.task_bytes)
+def _propose(space: Workspace, ngrams: NGrams, item: tuple[Shard, Reply]) -> list[Run]:
+    proposals = _proposals(ngrams, *item, space.budget.batch_entries)
+    return write_runs(space, proposals, 2 * space.budget.task_bytes)
 
 
-def _proposals(keys: TupleKeys, shard: Shard, reply: Reply, batch_rows: int) -> Iterator[pa.RecordBatch]:
+def _proposals(ngrams: NGrams, shard: Shard, reply: Reply, batch_rows: int) -> Iterator[pa.RecordBatch]:
     """A row for each term, and one with a DF of 0 for each term that is the head of others."""
-    terms = LocalTerms.load(shard.bundle, keys.size)
+    keys, terms = ngrams.keys, LocalTerms.load(shard.bundle, ngrams.keys.size)
     totals, dfs, head_counts = map(shard.bundle.numbers, ("totals", "dfs", "heads"))
     ranks, tail_totals, _ = read_ranks(reply, 2 * len(terms.words))
-    last, inner = np.split(ranks + np.uint32(1), 2)
+    last, inner = (ranks[place::2] + np.uint32(1) for place in range(2))
+    tail_totals = tail_totals[::2].astype(np.min_scalar_type(ngrams.total))
     first = 0
     for matrix in (np.arange(len(terms.words))[:, None], *terms.ngrams):
         for words in np.split(matrix, range(batch_rows, len(matrix), batch_rows)):
-            rows, tails = slice(first, first + len(words)), tail_totals.take(words[:, -1])
-            tuples = keys.encode([*map(inner.take, words.T[:-1]), last.take(words[:, -1])])
+            rows, tail = slice(first, first + len(words)), words[:, -1].astype(np.intp)
+            columns = [inner.take(column) for column in words.T[:-1]]
+            tuples, tails = keys.encode([*columns, last.take(tail)]), tail_totals.take(tail)
             yield questions(shard.number, tuples, first, count=totals[rows], df=dfs[rows], tail=tails)
             heads = np.flatnonzero(head_counts[rows])
-            tuples, no_dfs = keys.encode([*map(inner.take, words[heads].T)]), np.zeros_like(dfs[heads])
+            tuples, no_dfs = (
+                keys.encode([inner[column] for column in words[heads].T]),
+                np.zeros_like(dfs[heads]),
+            )
             yield questions(
                 shard.number, tuples, count=head_counts[rows][heads], df=no_dfs, tail=tails[heads]
             )

@@ -12,9 +12,10 @@ from functools import partial
 import numpy as np
 
 from seq2sparse.arrays import Ints, run_starts, to_arrow, to_numpy
+from seq2sparse.integer_order import integer_order
 from seq2sparse.options import PairOptions
 from seq2sparse.spill.merge import Spill
-from seq2sparse.spill.order import group_sums, integer_order
+from seq2sparse.spill.order import group_sums
 from seq2sparse.spill.runs import KeyRange, Run, table, write_run
 from seq2sparse.stages.contexts import Contexts, lines_of
 from seq2sparse.stages.parts import part_of

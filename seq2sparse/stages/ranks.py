@@ -13,7 +13,7 @@ from seq2sparse.arrays import Ints, offsets_of, to_numpy
 from seq2sparse.errors import InputError
 from seq2sparse.limits import MAX_TERMS
 from seq2sparse.spill.merge import Spill
-from seq2sparse.spill.order import group_sums, key_starts
+from seq2sparse.spill.order import group_rows
 from seq2sparse.spill.runs import KeyRange, Run
 from seq2sparse.stages.replies import Replies, Reply, write_replies
 from seq2sparse.workspace import Job, Workspace
@@ -34,15 +34,18 @@ def read_ranks(reply: Reply, count: int) -> tuple[Ints, Ints, Ints]:
     """For each of `count` questions: the word's rank, its total weight and the first shard that has it."""
     ranks, totals, owners = np.empty(count, np.uint32), np.empty(count, np.int64), np.empty(count, np.uint32)
     for columns in reply.batches():
-        rows = columns["row"]
+        rows = columns["row"].astype(np.intp)
         ranks[rows], totals[rows], owners[rows] = columns["id"], columns["total"], columns["owner"]
     return ranks, totals, owners
 
 
 def _rank(space: Workspace, item: tuple[int, KeyRange]) -> tuple[Run, int]:
-    number, rows = item[0], item[1].read()
-    starts = key_starts(rows["key"])
-    totals = group_sums(to_numpy(rows["weight"]), np.flatnonzero(starts))
-    slots, ranks = np.full(len(totals), number, np.uint32), np.arange(len(totals), dtype=np.uint32)
-    columns = {"slot": slots, "rank": ranks, "total": totals, "owner": to_numpy(rows["shard"])[starts]}
-    return write_replies(space, rows, np.arange(len(rows)), np.cumsum(starts) - 1, **columns), len(totals)
+    number, rows = item[0], item[1].read_unsorted()
+    words = group_rows(rows["key"])
+    columns = {
+        "slot": np.full(len(words), number, np.uint32),
+        "rank": np.arange(len(words), dtype=np.uint32),
+        "total": words.sums(to_numpy(rows["weight"])),
+        "owner": to_numpy(rows["shard"]).take(words.first_rows),
+    }
+    return write_replies(space, rows, np.arange(len(rows)), words.of_row, **columns), len(words)

@@ -12,10 +12,9 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays import Ints, to_arrow, to_numpy
+from seq2sparse.arrays import Ints, to_numpy
 from seq2sparse.spill.bundles import Bundle, write_bundle
 from seq2sparse.spill.merge import Spill
-from seq2sparse.spill.order import integer_order
 from seq2sparse.spill.runs import KeyRange, Run, table, write_run
 from seq2sparse.workspace import Job, Workspace
 
@@ -26,13 +25,13 @@ def questions(shard: int, keys: pa.Array, first_row: int = 0, **columns: Any) ->
 
 
 def write_replies(space: Workspace, asked: pa.RecordBatch, rows: Ints, terms: Ints, **columns: Any) -> Run:
-    """Replies to the given rows of `asked`. Row `rows[i]` gets the values at `terms[i]` of each column."""
-    shards = to_numpy(asked["shard"]).take(rows)
-    order = integer_order(shards)
-    terms = terms.take(order)
+    """Replies to the given rows of `asked`. Row `rows[i]` gets the values at `terms[i]` of each column.
+
+    Questions that were read unsorted come shard by shard, so that their replies need no sorting.
+    """
+    shards, local_rows = (to_numpy(asked[name]).take(rows) for name in ("shard", "row"))
     values = {name: column.take(terms) for name, column in columns.items()}
-    local_rows = asked["row"].take(to_arrow(rows.take(order)))
-    return write_run(space, table(key=shards.take(order), row=local_rows, **values))
+    return write_run(space, table(key=shards, row=local_rows, **values))
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ import pyarrow as pa
 
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.arrays import Ints, join_strings, offsets_of, run_starts, to_arrow
+from seq2sparse.integer_order import sort_integers
 from seq2sparse.spill.bundles import Bundle
-from seq2sparse.spill.order import integer_order
 
 
 @dataclass(frozen=True)
@@ -45,8 +45,10 @@ class Occurrences:
     terms: LocalTerms
     by_size: list[tuple[Ints, Ints]]
     """For each size from 1: the term at each place in the text, and the offsets of the records."""
+    totals: Ints
+    """How often each term occurs."""
     heads: Ints
-    """For each term, how many n-grams begin with it and have one word more."""
+    """For each term below the largest size, how many n-grams begin with it and have one word more."""
     tails: Ints
     """For each word, how many n-grams end with it."""
 
@@ -57,39 +59,50 @@ def find_terms(tokens: Tokens, max_ngram_size: int) -> Occurrences:
     A pair of local ids always fits in 64 bits, whatever the size of the n-gram or the vocabulary.
     """
     word_count = len(tokens.vocabulary)
+    word_bits = word_count.bit_length()
     by_size: list[tuple[Ints, Ints]] = [(tokens.ids, tokens.offsets)]
     matrices: list[Ints] = [np.arange(word_count, dtype=np.int32)[:, None]]
-    heads, tails, first_term = [], np.zeros(word_count, np.int64), 0
+    totals = [_tally(tokens.ids, word_count)]
+    heads: list[Ints] = [np.zeros(0, np.uint32)]
+    tails, first_term = np.zeros(word_count, np.int64), 0
     for size in range(2, max_ngram_size + 1):
         shorter, offsets = by_size[-1]
-        head = _without(shorter, offsets[1:][np.diff(offsets) > 0] - 1) - np.int32(first_term)
-        tail = _without_first(tokens, size - 1)
-        heads.append(np.bincount(head, minlength=len(matrices[-1])))
-        tails += np.bincount(tail, minlength=word_count)
-        first_term += len(matrices[-1])
-        terms, examples = _number(head.astype(np.int64) * word_count + tail, first_term)
-        matrices.append(np.column_stack([matrices[-1].take(head[examples], axis=0), tail[examples]]))
+        # All occurrences are heads but a record's last, and all words are tails but its first few.
+        lasts, firsts = offsets[1:][np.diff(offsets) > 0] - 1, _first_places(tokens.offsets, size - 1)
+        heads.append(totals[-1] - _tally(shorter.take(lasts) - first_term, len(totals[-1])))
+        tails += totals[0] - _tally(tokens.ids.take(firsts), word_count)
+
+        pairs = np.subtract(np.delete(shorter, lasts), first_term, dtype=np.int64)
+        pairs <<= word_bits
+        pairs |= np.delete(tokens.ids, firsts)
+        first_term += len(totals[-1])
+        terms, pairs, counts = _number(pairs, first_term)
+        tail = (pairs & (1 << word_bits) - 1).astype(np.int32)
+        matrices.append(np.column_stack([matrices[-1].take(pairs >> word_bits, axis=0), tail]))
+        totals.append(counts)
         by_size.append((terms, offsets_of(np.maximum(np.diff(offsets) - 1, 0))))
-    heads.append(np.zeros(len(matrices[-1]), np.int64))
-    return Occurrences(LocalTerms(tokens.vocabulary, matrices[1:]), by_size, np.concatenate(heads), tails)
+    local_terms = LocalTerms(tokens.vocabulary, matrices[1:])
+    return Occurrences(local_terms, by_size, np.concatenate(totals), np.concatenate(heads), tails)
 
 
-def _without(values: Ints, places: Ints) -> Ints:
-    kept = np.ones(len(values), np.bool_)
-    kept[places] = False
-    return values[kept]
+def _tally(ids: Ints, count: int) -> Ints:
+    """`np.bincount`, which would first copy the ids into 64 bits."""
+    totals = np.zeros(count, np.uint32)
+    np.add.at(totals, ids, np.uint32(1))
+    return totals
 
 
-def _without_first(tokens: Tokens, count: int) -> Ints:
-    """The tokens, less the first `count` of each record."""
-    places = tokens.offsets[:-1, None] + np.arange(count)
-    return _without(tokens.ids, places[places < tokens.offsets[1:, None]])
+def _first_places(offsets: Ints, count: int) -> Ints:
+    """Where the first `count` tokens of each record are."""
+    places = offsets[:-1, None] + np.arange(count)
+    return places[places < offsets[1:, None]]
 
 
-def _number(keys: Ints, first: int) -> tuple[Ints, Ints]:
-    """Numbers the distinct keys in order, from `first`. Gives each key's number, and each number's place."""
-    order = integer_order(keys)
-    starts = run_starts(keys.take(order))
+def _number(keys: Ints, first: int) -> tuple[Ints, Ints, Ints]:
+    """Numbers the distinct keys in order, from `first`. Gives each key's number, them, and their counts."""
+    keys, order = sort_integers(keys)
+    starts = run_starts(keys)
     numbers = np.empty(len(keys), np.int32)
     numbers[order] = np.cumsum(starts, dtype=np.int32) + np.int32(first - 1)
-    return numbers, order[starts]
+    firsts = np.flatnonzero(starts)
+    return numbers, keys.take(firsts), np.diff(firsts, append=len(keys)).astype(np.uint32)

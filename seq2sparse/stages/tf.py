@@ -5,11 +5,14 @@ Counted once, on local ids, before the dictionary exists. Holds the result and o
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from seq2sparse.arrays import Ints, offsets_of, row_batches, run_starts
+from seq2sparse.arrays import Ints, narrowest, offsets_of, row_batches, run_starts
+
+_SORTED_AT_ONCE = 1024
 
 
 @dataclass(frozen=True)
@@ -32,19 +35,23 @@ def count_terms(
         dtype: type[np.unsignedinteger[Any]]
         dtype = np.uint32 if (stop - start).bit_length() + term_bits <= 32 else np.uint64
         documents: Ints = (np.arange(stop - start + 1) << term_bits).astype(dtype)
-        pieces = [_pack(documents, ids, offsets[start : stop + 1]) for ids, offsets in occurrences]
-        pairs = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
-        pairs.sort()
+        pieces = [_sorted_pairs(documents, ids, offsets[start : stop + 1]) for ids, offsets in occurrences]
+        pairs = pieces[0] if len(pieces) == 1 else np.sort(np.concatenate(pieces), kind="stable")
         firsts = np.flatnonzero(run_starts(pairs))
         repeats = np.diff(firsts, append=len(pairs))
         pairs = pairs.take(firsts)
         lengths.append(np.diff(pairs.searchsorted(documents)))
         terms.append((pairs & dtype((1 << term_bits) - 1)).astype(np.int32))
-        counts.append(repeats.astype(np.min_scalar_type(repeats.max(initial=0))))
+        counts.append(narrowest(repeats))
     return TermFrequencies(offsets_of(np.concatenate(lengths)), np.concatenate(terms), np.concatenate(counts))
 
 
-def _pack(documents: Ints, ids: Ints, offsets: Ints) -> Ints:
+def _sorted_pairs(documents: Ints, ids: Ints, offsets: Ints) -> Ints:
     pairs = np.repeat(documents[:-1], np.diff(offsets))
     pairs |= ids[offsets[0] : offsets[-1]].view(np.uint32)
+    # The documents are in order already, and short sorts take less for each pair than a long one.
+    offsets = offsets - offsets[0]
+    cuts = offsets.take(offsets.searchsorted(np.arange(0, len(pairs), _SORTED_AT_ONCE))).tolist()
+    for start, stop in pairwise([*cuts, len(pairs)]):
+        pairs[start:stop].sort()
     return pairs

@@ -18,8 +18,9 @@ from seq2sparse.formats import classes
 from seq2sparse.formats.sequencefile_writer import Layout
 from seq2sparse.formats.vectors import VectorEncoder
 from seq2sparse.formats.writables import encode_texts
+from seq2sparse.integer_order import integer_order
 from seq2sparse.options import FileOptions, VectorOptions
-from seq2sparse.spill.order import group_sums, integer_order
+from seq2sparse.spill.order import group_sums
 from seq2sparse.stages.count import Shard, by_document
 from seq2sparse.stages.join import Files, OutputFile, Pieces, PieceWriter, write_files, writers_by_part
 from seq2sparse.stages.lookup import Lookup
@@ -135,6 +136,9 @@ def _write_group(
     if not (group := [(shard, lookup) for shard, lookup in group if shard.documents]):
         return {}, (0, 0)
     documents = reduce(_add_fragments, (_load(*member) for member in group))
+    for shard, lookup in group:
+        space.discard(shard.bundle.location)
+        space.discard(lookup.bundle.location)
     with PieceWriter(space) as out:
         writer = _Writer(recipe, documents, out)
         for start, stop in _batches(documents, space.budget.batch_entries):

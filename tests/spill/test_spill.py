@@ -6,8 +6,9 @@ import pytest
 
 from seq2sparse.budget import Budget
 from seq2sparse.engines.local import LocalEngine
+from seq2sparse.integer_order import integer_order
 from seq2sparse.spill.merge import Spill
-from seq2sparse.spill.order import integer_order, sort_order
+from seq2sparse.spill.order import sort_order
 from seq2sparse.spill.runs import table, write_run
 from seq2sparse.storage.resolve import Resolver
 from seq2sparse.workspace import Job, Silent, Workspace
