@@ -39,7 +39,7 @@ class CharacterClasses:
             classes[positions] = np.repeat(self.by_code_point.take(codes), _utf8_lengths(codes))
         else:
             classes[positions] = continuation
-            classes[np.flatnonzero(data >= 0xC0)] = self.by_code_point.take(codes)
+            classes[positions.compress(non_ascii >= 0xC0)] = self.by_code_point.take(codes)
         return classes
 
 

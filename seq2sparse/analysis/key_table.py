@@ -15,7 +15,7 @@ _NO_KEY = 0xFF
 _FREE = -1
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
 # Probing costs a round of array calls, so a table that grows makes this much room.
-_SLOTS_PER_KEY = 4
+_SLOTS_PER_KEY = 2
 
 
 class KeyTable:
@@ -31,12 +31,13 @@ class KeyTable:
 
     def ids(self, keys: Keys) -> NDArray[np.int32]:
         """The id of each key. A new key gets the next free one."""
-        if self._count + len(keys) >= len(self._keys):
-            self._grow(self._count + len(keys))
-        slots = self._home_slots(keys)
-        ids = self._slots.take(slots)
+        ids = self._slots.take(self._home_slots(keys), mode="wrap")
         missed = np.flatnonzero(self._keys.take(ids) != keys)
-        keys, slots = keys.take(missed), slots.take(missed)
+        # Room for the missed keys alone keeps the table small, and so in the CPU's cache.
+        if self._count + len(missed) >= len(self._keys):
+            self._grow(self._count + len(missed))
+        keys = keys.take(missed)
+        slots = self._home_slots(keys)
         while len(missed):
             self._claim_free_slots(keys, slots)
             ids[missed] = found = self._slots.take(slots)

@@ -38,8 +38,9 @@ class Spans(NamedTuple):
 
 def true_runs(mask: Mask) -> Spans:
     """The runs of True in a mask that begins and ends with False."""
-    changes = np.zeros_like(mask)
-    np.not_equal(mask[1:], mask[:-1], out=changes[1:])
+    changes, flags = np.empty_like(mask), mask.view(np.uint8)
+    changes[:1] = False
+    np.bitwise_xor(flags[1:], flags[:-1], out=changes[1:].view(np.uint8))
     edges = np.flatnonzero(changes)
     return Spans(edges[::2], edges[1::2])
 

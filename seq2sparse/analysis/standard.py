@@ -10,10 +10,10 @@ import numpy as np
 
 from seq2sparse.analysis import word_break as wb
 from seq2sparse.analysis.spans import MAX_TOKEN_UNITS, Positions, Spans, Utf16View, true_runs
-from seq2sparse.arrays import Bytes, Mask, offsets_of
+from seq2sparse.arrays import Bytes, Mask, run_starts
 
-# Below one byte in this many, it is faster to count the bytes that are skipped than to list the others.
-_FEW = 32
+# Below one byte in this many, it is faster to deal with each mark than to list the other bytes.
+_FEW = 16
 # The number of classes that are not marks.
 _BASES = wb.SOUTHEAST_ASIAN_MARK
 
@@ -21,7 +21,8 @@ _BASES = wb.SOUTHEAST_ASIAN_MARK
 def standard_spans(window: bytes) -> Spans:
     classes = wb.word_break_classes().of_bytes(window, wb.CONTINUATION)
     highest = classes.max()
-    spans = _spans_of_bases(classes) if highest < wb.SOUTHEAST_ASIAN_MARK else _spans_with_marks(classes)
+    bases = classes if highest < wb.SOUTHEAST_ASIAN_MARK else _with_stand_ins(classes)
+    spans = _spans_with_marks(classes) if bases is None else _spans_of_bases(bases)
     doubtful = spans.ends - spans.starts > MAX_TOKEN_UNITS
     if highest >= wb.HEBREW and (classes == wb.HEBREW).any():
         # The Hebrew letter after a word's double quote holds no punctuation, which the masks cannot tell.
@@ -37,13 +38,8 @@ def standard_spans(window: bytes) -> Spans:
 
 def _spans_with_marks(classes: Bytes) -> Spans:
     """Marks and continuation bytes go with their base, the last other character before them."""
-    is_base = classes < wb.SOUTHEAST_ASIAN_MARK
-    if np.count_nonzero(is_base) > len(classes) - len(classes) // _FEW:
-        skipped = np.flatnonzero(~is_base)
-        spans = Spans(*(_before_skipping(edges, skipped) for edges in _spans_of_bases(_only_bases(classes))))
-    else:
-        positions = np.flatnonzero(is_base)
-        spans = Spans(*(positions.take(edges) for edges in _spans_of_bases(classes.take(positions))))
+    positions = np.flatnonzero(classes < wb.SOUTHEAST_ASIAN_MARK)
+    spans = Spans(*(positions.take(edges) for edges in _spans_of_bases(classes.take(positions))))
 
     # Unlike other marks, a Thai or Khmer one that follows no word begins a word.
     marks = np.flatnonzero(classes == wb.SOUTHEAST_ASIAN_MARK)
@@ -54,18 +50,32 @@ def _spans_with_marks(classes: Bytes) -> Spans:
     return spans
 
 
-def _only_bases(classes: Bytes) -> Bytes:
-    """`classes[is_base]`, several times faster where nearly all are bases."""
-    kept = classes.tobytes()
-    for mark in (wb.SOUTHEAST_ASIAN_MARK, wb.MARK, wb.CONTINUATION):
-        kept = kept.replace(bytes([mark]), b"")
-    return np.frombuffer(kept, np.uint8)
+def _with_stand_ins(classes: Bytes) -> Bytes | None:
+    """The classes with, for each mark and continuation byte, a base that leaves the words as they are.
+
+    That spares taking them out and counting the others anew. It is for text that is nearly all ASCII, and
+    has no script with rules of its own; other text gives None.
+    """
+    unusual = classes >= wb.HEBREW
+    if np.count_nonzero(unusual) > len(classes) // _FEW:
+        return None
+    places = np.flatnonzero(unusual)
+    if classes.take(places).min() < wb.MARK:
+        return None
+    starts, ends = _rows(places)
+    own, after, filled = classes.take(starts - 1), classes.take(ends), classes.copy()
+    filled[places] = np.repeat(own, ends - starts)
+    # Punctuation within a word must still find the rest of the word next to it.
+    is_held = _holds_punctuation()[filled.take(starts - 2), own, after]
+    filled[places] = np.repeat(np.where(is_held, after, own), ends - starts)
+    return filled
 
 
-def _before_skipping(indices: Positions, skipped: Positions) -> Positions:
-    """Where sorted `indices` were before the positions `skipped` were taken out of their array."""
-    steps = indices.searchsorted(skipped - np.arange(len(skipped)))
-    return indices + np.repeat(np.arange(len(skipped) + 1), np.diff(steps, prepend=0, append=len(indices)))
+def _rows(places: Positions) -> Spans:
+    """The rows of neighbours among rising places: [3, 4, 8] gives 3 to 5, and 8 to 9."""
+    firsts = np.flatnonzero(run_starts(places - np.arange(len(places))))
+    starts = places.take(firsts)
+    return Spans(starts, starts + np.diff(firsts, append=len(places)))
 
 
 def _spans_of_bases(bases: Bytes) -> Spans:
@@ -93,10 +103,9 @@ def _in_word(bases: Bytes, has_hebrew: bool) -> Mask:
     in_word[1:][before] = _holds_punctuation().take(trios + bases[2:].take(before))
 
     # A row of connectors counts only if it touches a word.
-    starts, ends = true_runs(bases == wb.CONNECTOR)
-    held = in_word.take(starts - 1) | in_word.take(ends)
-    starts, lengths = starts[held], (ends - starts)[held]
-    in_word[np.repeat(starts - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())] = True
+    places = np.flatnonzero(bases == wb.CONNECTOR)
+    starts, ends = _rows(places)
+    in_word[places] = np.repeat(in_word.take(starts - 1) | in_word.take(ends), ends - starts)
     return in_word
 
 

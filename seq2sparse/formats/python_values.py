@@ -13,7 +13,8 @@ import pyarrow as pa
 from seq2sparse.arrays import binary_array, to_numpy
 from seq2sparse.buffers import from_list, from_numbers, join, lengths_of
 from seq2sparse.formats import classes
-from seq2sparse.formats.vectors import VectorEncoder, decode_vectors
+from seq2sparse.formats.vector_writer import VectorEncoder
+from seq2sparse.formats.vectors import decode_vectors
 from seq2sparse.formats.writables import StringTupleEncoder, decode, encode_texts, to_text
 from seq2sparse.limits import MAX_TERMS
 

@@ -7,8 +7,8 @@ from itertools import chain, pairwise
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays import batches, binary_array, binary_parts, offsets_of
-from seq2sparse.buffers import bytes_of, from_list, from_numbers, join, lengths_of
+from seq2sparse.arrays import Ints, batches, binary_array, binary_parts
+from seq2sparse.buffers import bytes_of, from_list, join, lengths_of
 from seq2sparse.formats.classes import MAGIC, Compression
 from seq2sparse.formats.codecs import CODECS, Codec
 from seq2sparse.formats.cursor import INT32, Buffer
@@ -47,7 +47,7 @@ class Layout:
     def encode(self, keys: pa.BinaryArray, values: pa.BinaryArray) -> Iterator[Buffer]:
         """The bytes of these raw Writables as records, starting with a sync marker."""
         marker = SYNC_ESCAPE + self.sync
-        offsets = offsets_of(lengths_of(keys) + lengths_of(values) + RECORD_HEAD_BYTES)
+        offsets = _record_offsets(keys, values)
         for start, stop in batches(offsets, BLOCK_BYTES if self.compression else FRAMING_BYTES):
             some_keys, some_values = keys[start:stop], values[start:stop]
             if not self.compression:
@@ -70,15 +70,22 @@ def _compress_each(values: pa.BinaryArray, codec: Codec) -> pa.BinaryArray:
     return from_list([codec.compress(data.data[start:stop]) for start, stop in pairwise(offsets.tolist())])
 
 
+def _record_offsets(keys: pa.BinaryArray, values: pa.BinaryArray) -> Ints:
+    return np.arange(len(keys) + 1) * RECORD_HEAD_BYTES + binary_parts(keys)[0] + binary_parts(values)[0]
+
+
 def _frame(keys: pa.BinaryArray, values: pa.BinaryArray, marker: bytes) -> Iterator[Buffer]:
-    key_lengths = lengths_of(keys)
-    sizes = key_lengths + lengths_of(values)
-    heads = from_numbers(np.column_stack([sizes, key_lengths]), ">i4")
+    heads = np.empty((len(keys), 2), ">i4")
+    heads[:, 1] = key_lengths = lengths_of(keys)
+    heads[:, 0] = key_lengths + lengths_of(values)
     if len(keys) == 1:
         # A lone record may be huge, and needs no copy.
-        yield from (marker, bytes_of(heads), bytes_of(keys), bytes_of(values))
+        yield from (marker, heads.tobytes(), bytes_of(keys), bytes_of(values))
         return
-    marked = np.zeros(len(keys), np.int32)
-    marked[[start for start, _ in batches(offsets_of(sizes + RECORD_HEAD_BYTES), SYNC_INTERVAL_BYTES)]] = 1
-    markers = binary_array(offsets_of(marked * len(marker)), marker * np.count_nonzero(marked))
-    yield bytes_of(join(markers, heads, keys, values))
+    # A marker becomes part of the next record's head, since a join pays for each cell, even an empty one.
+    spans = list(batches(_record_offsets(keys, values), SYNC_INTERVAL_BYTES))
+    data = marker.join([b"", *(heads[start:stop].tobytes() for start, stop in spans)])
+    markers = np.repeat(np.arange(1, len(spans) + 1), [stop - start for start, stop in spans])
+    offsets = np.arange(len(keys) + 1) * RECORD_HEAD_BYTES
+    offsets[1:] += markers * len(marker)
+    yield bytes_of(join(binary_array(offsets, data), keys, values))

@@ -1,4 +1,4 @@
-"""Mahout's VectorWritable, a batch at a time.
+"""Reading Mahout's VectorWritable, a batch at a time.
 
 flags, varint size,
 if dense: size values; else varint count, then (varint index, value)...,
@@ -11,14 +11,13 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays import Bytes, Floats, Ints, Mask, binary_array, binary_parts, offsets_of
-from seq2sparse.buffers import cut, from_numbers, from_words, join, lengths_of, unaligned
-from seq2sparse.errors import InputError
+from seq2sparse.arrays import Bytes, Floats, Ints, Mask, binary_parts, offsets_of
+from seq2sparse.buffers import cut, unaligned
 from seq2sparse.formats.chains import find_items
 from seq2sparse.formats.cursor import FormatError
-from seq2sparse.formats.java_text import from_modified_utf8, to_modified_utf8
-from seq2sparse.formats.vints import read_varints, varint_ends, varint_words
-from seq2sparse.limits import MAX_KEY_BYTES, MAX_TERMS
+from seq2sparse.formats.java_text import from_modified_utf8
+from seq2sparse.formats.vints import read_varints, varint_ends
+from seq2sparse.limits import MAX_TERMS
 
 DENSE, SEQUENTIAL, NAMED, FLOAT32 = 1, 2, 4, 8
 ALL_FLAGS = DENSE | SEQUENTIAL | NAMED | FLOAT32
@@ -35,68 +34,6 @@ class Vectors:
     # None if no vector is named; otherwise null for those that are not.
     names: pa.StringArray | None
     flags: Bytes
-
-
-@dataclass(frozen=True)
-class VectorLayout:
-    """The bytes of some vectors, all but their values."""
-
-    heads: pa.BinaryArray
-    entries: Bytes
-    entry_offsets: Ints
-    value_starts: Ints
-    tails: tuple[pa.BinaryArray, ...]
-
-    def fill(self, values: Floats | Ints) -> pa.BinaryArray:
-        """The raw VectorWritables with these values. A later call leaves the result alone."""
-        unaligned(self.entries, "u8")[self.value_starts] = values.astype(">f8").view(np.uint64)
-        return join(self.heads, binary_array(self.entry_offsets, self.entries), *self.tails)
-
-
-@dataclass(frozen=True)
-class VectorEncoder:
-    """Encodes sparse vectors of doubles, each with `size` dimensions."""
-
-    size: int
-    sequential: bool
-
-    def prepare(self, offsets: Ints, indices: Ints, names: pa.StringArray | None) -> VectorLayout:
-        """Lays out CSR rows, whose offsets start at 0 and whose indices ascend within each row."""
-        words, sizes = varint_words(_gaps(offsets, indices) if self.sequential else indices)
-        starts = offsets_of(sizes + 8)
-        entries = np.empty(starts[-1], np.uint8)
-        # What a word has beyond its varint lands where the value will be.
-        unaligned(entries, words.dtype.str)[starts[:-1]] = words
-        heads = self._heads(np.diff(offsets), named=names is not None)
-        tails = () if names is None else _encode_names(names)
-        return VectorLayout(heads, entries, starts[offsets], starts[1:] - 8, tails)
-
-    def _heads(self, counts: Ints, named: bool) -> pa.BinaryArray:
-        flags = SEQUENTIAL * self.sequential | NAMED * named
-        (size_word,), (size_bytes,) = varint_words(np.array([self.size]))
-        front = bytes([flags]) + int(size_word).to_bytes(size_bytes, "little")
-        words, sizes = varint_words(counts)
-        fronts = binary_array(np.arange(len(counts) + 1) * len(front), front * len(counts))
-        return join(fronts, from_words(words.astype("<u8"), sizes))
-
-
-def _gaps(offsets: Ints, indices: Ints) -> Ints:
-    gaps = indices.copy()
-    gaps[1:] -= indices[:-1]
-    firsts = offsets[offsets < len(indices)]
-    gaps[firsts] = indices[firsts]
-    return gaps
-
-
-def _encode_names(names: pa.StringArray) -> tuple[pa.BinaryArray, pa.BinaryArray]:
-    encoded = to_modified_utf8(names)
-    lengths = lengths_of(encoded)
-    if lengths.max(initial=0) > MAX_KEY_BYTES:
-        raise InputError(
-            f"the key {names[int(lengths.argmax())].as_py()[:60]!r}... takes {lengths.max():,} bytes as a "
-            f"vector's name, past the limit of {MAX_KEY_BYTES:,}: shorten it, or leave out -nv"
-        )
-    return from_numbers(lengths, ">u2"), encoded
 
 
 def decode_vectors(raw: pa.BinaryArray, where: str) -> Vectors:

@@ -69,16 +69,29 @@ def read_varints(data: Bytes, starts: Ints) -> tuple[Ints, Ints]:
     return values | unfinished.astype(np.int64) << 35, ends
 
 
-def varint_words(values: Ints) -> tuple[Ints, Bytes]:
-    """The varints of numbers from 0 to 2**31 - 1, each first in a little-endian word, and their sizes."""
-    places = -(-int(values.max(initial=0)).bit_length() // 7)
-    # Narrow words halve the work, and hold any varint of up to four bytes.
-    words: Ints = values.astype("<u4" if places <= 4 else "<u8")
+def varint_sizes(values: Ints) -> Bytes:
+    """The bytes in the varints of numbers from 0 to 2**31 - 1."""
     sizes = np.ones(len(values), np.uint8)
-    for place in range(1, places):
+    for bits in range(7, int(values.max(initial=0)).bit_length(), 7):
+        sizes += (values >= 1 << bits).view(np.uint8)
+    return sizes
+
+
+def varint_words(values: Ints, size: int) -> Ints:
+    """Each value as a varint of `size` bytes, first in a little-endian word."""
+    # Narrow words halve the work.
+    words: Ints = values.astype("<u4" if size <= 4 else "<u8")
+    for place in range(1, size):
         # Adding the bits above the last full byte to themselves moves them up, and frees its top bit.
         top_bit = words.dtype.type(1 << 8 * place - 1)
-        continues = words >= top_bit
-        words += (words & ~(top_bit - 1)) + continues * top_bit
-        sizes += continues
-    return words, sizes
+        words += words & ~(top_bit - 1)
+        words |= top_bit
+    return words
+
+
+def encode_varints(values: Ints) -> pa.BinaryArray:
+    sizes = varint_sizes(values)
+    words = varint_words(values, int(sizes.max(initial=1))).astype("<u8")
+    # The last byte of each is the one without its top bit.
+    words &= ~(np.uint64(0x80) << (sizes - 1) * np.uint64(8))
+    return from_words(words, sizes)

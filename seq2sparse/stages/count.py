@@ -13,7 +13,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seq2sparse.arrays import Ints, Mask, to_arrow, to_numpy
+from seq2sparse.arrays import Ints, Mask, binary_parts, to_arrow, to_numpy
 from seq2sparse.artifacts import TOKENS
 from seq2sparse.errors import InputError
 from seq2sparse.inputs.discover import Corpus
@@ -48,6 +48,8 @@ class Shard:
     documents: int
     tokens: int
     ngrams: int
+    has_control_characters: bool
+    """Whether any word has a byte below a space."""
 
 
 class _RepeatedKeyError(Exception):
@@ -130,10 +132,17 @@ def _count_shard(
         **vars(frequencies),
         **found.terms.arrays(),
     )
-    ngrams = int(found.tails.sum())
-    span = range(parts[0], parts[-1] + 1) if len(parts) else range(0)
     shard = Shard(
-        number, fragment_of, bundle, tokens_file, span, len(keys), len(firsts), len(tokens.ids), ngrams
+        number,
+        fragment_of,
+        bundle,
+        tokens_file,
+        parts=range(parts[0], parts[-1] + 1) if len(parts) else range(0),
+        records=len(keys),
+        documents=len(firsts),
+        tokens=len(tokens.ids),
+        ngrams=int(found.tails.sum()),
+        has_control_characters=bool((binary_parts(tokens.vocabulary)[1] < ord(" ")).any()),
     )
     return shard, write_runs(space, propose(number, found, dfs), 2 * space.budget.task_bytes)
 

@@ -4,27 +4,21 @@ The tuples must sort as the text would, so that ids come out in byte order witho
 So each word has two symbols: the rank of "word", for the last place, and of "word ", for the others.
 The tuple of an n-gram's head, with its space, then sorts just before all the n-grams that begin with it,
 and carries their total (order inversion).
+
+Only a word with a control character can sort between "word" and "word ". Without any, the two are
+neighbours, and ranking the words alone is enough.
 """
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays import (
-    Floats,
-    Ints,
-    Mask,
-    binary_array,
-    binary_parts,
-    join_strings,
-    offsets_of,
-    string_scalar,
-)
-from seq2sparse.buffers import lengths_of
-from seq2sparse.spill.runs import Run, write_runs
+from seq2sparse.arrays import Floats, Ints, Mask, join_strings, string_scalar
+from seq2sparse.spill.runs import Run, write_run, write_runs
 from seq2sparse.stages.count import Shard
 from seq2sparse.stages.ranks import rank_words, read_ranks
 from seq2sparse.stages.replies import Reply, questions
@@ -34,16 +28,8 @@ from seq2sparse.workspace import Job, Workspace
 
 
 def propose_words(number: int, found: Occurrences, dfs: Ints) -> Iterator[pa.RecordBatch]:
-    """Asks for both symbols of each word, and for the number of n-grams that end with it.
-
-    Each word is followed by its form with a space, which is nearly always their order.
-    """
-    _, data = binary_parts(join_strings([found.terms.words, found.terms.words, string_scalar(" ")], ""))
-    lengths = lengths_of(found.terms.words)
-    symbols = binary_array(offsets_of(np.column_stack([lengths, lengths + 1]).ravel()), data)
-    yield questions(
-        number, symbols, weight=np.column_stack([found.tails, np.zeros_like(found.tails)]).ravel()
-    )
+    """Asks for each word's rank, and for the number of n-grams that end with it."""
+    yield questions(number, found.terms.words.view(pa.binary()), weight=found.tails)
 
 
 @dataclass(frozen=True)
@@ -55,15 +41,26 @@ class NGrams:
     """T: the occurrences of all n-grams."""
 
 
+class _Words(NamedTuple):
+    """For each of a shard's words: its two symbols, and the n-grams of the corpus that end with it."""
+
+    last: Ints
+    inner: Ints
+    tails: Ints
+
+
 def propose_ngrams(
     job: Job, shards: Sequence[Shard], words: Sequence[Run], max_size: int
 ) -> tuple[list[Run], NGrams]:
     """Turns the runs of `propose_words` into runs that propose every term to the dictionary."""
-    symbols, count = rank_words(job, words)
-    ngrams = NGrams(TupleKeys(max_size, count.bit_length()), sum(shard.ngrams for shard in shards))
-    items = [(shard, symbols.to(shard.number)) for shard in shards]
-    runs = job.map("counting n-grams", partial(_propose, job.space, ngrams), items)
-    symbols.remove()
+    if ranks_spaced := any(shard.has_control_characters for shard in shards):
+        words = [*words, *job.map("spacing words", partial(_propose_spaced, job.space), shards)]
+    ranks, count = rank_words(job, words)
+    symbols = count if ranks_spaced else 2 * count
+    ngrams = NGrams(TupleKeys(max_size, symbols.bit_length()), sum(shard.ngrams for shard in shards))
+    items = [(shard, ranks.to(shard.number)) for shard in shards]
+    runs = job.map("counting n-grams", partial(_propose, job.space, ngrams, ranks_spaced), items)
+    ranks.remove()
     return [run for own in runs for run in own], ngrams
 
 
@@ -93,31 +90,38 @@ def log_likelihood_ratio(f: Ints, h: Ints, t: Ints, total: int) -> Floats:
     return np.maximum(2.0 * (entropy(h, total - h) + entropy(t, total - t) - matrix), 0.0)
 
 
-def _propose(space: Workspace, ngrams: NGrams, item: tuple[Shard, Reply]) -> list[Run]:
-    proposals = _proposals(ngrams, *item, space.budget.batch_entries)
+def _propose_spaced(space: Workspace, shard: Shard) -> Run:
+    words = shard.bundle.strings("words")
+    spaced = join_strings([words, string_scalar(" ")], "").view(pa.binary())
+    return write_run(
+        space, questions(shard.number, spaced, len(words), weight=np.zeros(len(words), np.int64))
+    )
+
+
+def _propose(space: Workspace, ngrams: NGrams, ranks_spaced: bool, item: tuple[Shard, Reply]) -> list[Run]:
+    shard, reply = item
+    terms = LocalTerms.load(shard.bundle, ngrams.keys.size)
+    ranks, tails, _ = read_ranks(reply, len(terms.words) * (2 if ranks_spaced else 1))
+    last, inner = np.split(ranks + 1, 2) if ranks_spaced else (2 * ranks + 1, 2 * ranks + 2)
+    words = _Words(last, inner, tails.astype(np.min_scalar_type(ngrams.total)))
+    proposals = _proposals(ngrams.keys, shard, terms, words, space.budget.batch_entries)
     return write_runs(space, proposals, 2 * space.budget.task_bytes)
 
 
-def _proposals(ngrams: NGrams, shard: Shard, reply: Reply, batch_rows: int) -> Iterator[pa.RecordBatch]:
+def _proposals(
+    keys: TupleKeys, shard: Shard, terms: LocalTerms, words: _Words, batch_rows: int
+) -> Iterator[pa.RecordBatch]:
     """A row for each term, and one with a DF of 0 for each term that is the head of others."""
-    keys, terms = ngrams.keys, LocalTerms.load(shard.bundle, ngrams.keys.size)
     totals, dfs, head_counts = map(shard.bundle.numbers, ("totals", "dfs", "heads"))
-    ranks, tail_totals, _ = read_ranks(reply, 2 * len(terms.words))
-    last, inner = (ranks[place::2] + np.uint32(1) for place in range(2))
-    tail_totals = tail_totals[::2].astype(np.min_scalar_type(ngrams.total))
     first = 0
     for matrix in (np.arange(len(terms.words))[:, None], *terms.ngrams):
-        for words in np.split(matrix, range(batch_rows, len(matrix), batch_rows)):
-            rows, tail = slice(first, first + len(words)), words[:, -1].astype(np.intp)
-            columns = [inner.take(column) for column in words.T[:-1]]
-            tuples, tails = keys.encode([*columns, last.take(tail)]), tail_totals.take(tail)
+        for batch in np.split(matrix, range(batch_rows, len(matrix), batch_rows)):
+            rows, tail = slice(first, first + len(batch)), batch[:, -1].astype(np.intp)
+            inner, tails = [words.inner.take(column) for column in batch.T[:-1]], words.tails.take(tail)
+            tuples = keys.encode([*inner, words.last.take(tail)])
             yield questions(shard.number, tuples, first, count=totals[rows], df=dfs[rows], tail=tails)
             heads = np.flatnonzero(head_counts[rows])
-            tuples, no_dfs = (
-                keys.encode([inner[column] for column in words[heads].T]),
-                np.zeros_like(dfs[heads]),
-            )
-            yield questions(
-                shard.number, tuples, count=head_counts[rows][heads], df=no_dfs, tail=tails[heads]
-            )
-            first += len(words)
+            tuples = keys.encode([words.inner[column] for column in batch[heads].T])
+            counts, no_dfs = head_counts[rows][heads], np.zeros_like(dfs[heads])
+            yield questions(shard.number, tuples, count=counts, df=no_dfs, tail=tails[heads])
+            first += len(batch)

@@ -17,7 +17,7 @@ from seq2sparse.arrays import Ints, batches, equal_runs, offsets_of, run_starts,
 from seq2sparse.buffers import lengths_of
 from seq2sparse.formats import classes, pair_tables
 from seq2sparse.formats.sequencefile_writer import Layout
-from seq2sparse.formats.vectors import VectorEncoder
+from seq2sparse.formats.vector_writer import VectorEncoder
 from seq2sparse.formats.writables import encode_ints, encode_texts
 from seq2sparse.options import FileOptions, PairOptions
 from seq2sparse.spill.runs import KeyRange, table

@@ -31,6 +31,7 @@ from seq2sparse.workspace import Job, Workspace
 
 # Sorting text takes less memory than counting it, and fewer runs merge faster.
 _EXPANSION = 0.7
+_BATCH_BYTES = 2 << 20
 _PART = np.dtype(">u4")
 
 
@@ -83,7 +84,7 @@ def _spill_split(
 
     def row_batches() -> Iterator[pa.RecordBatch]:
         nonlocal malformed
-        for documents in read_documents(split, min(space.budget.task_bytes, 1 << 20)):
+        for documents in read_documents(split, min(space.budget.task_bytes, _BATCH_BYTES)):
             malformed += documents.malformed
             rows = table(
                 key=_sort_keys(documents.keys, parts), text=documents.texts, source=documents.sources

@@ -9,6 +9,7 @@ from functools import partial
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from seq2sparse import artifacts
 from seq2sparse.arrays import Ints, binary_parts, equal_runs, offsets_of, to_numpy
@@ -135,7 +136,8 @@ def _frequencies_per_chunk(files: FileOptions) -> int:
 
 
 def _utf16_lengths(terms: pa.StringArray) -> Ints:
-    """Java's String.length(): one for each byte that begins a character, and two if it begins four bytes."""
+    """Java's String.length(): one for each character, and one more for each of four bytes."""
     offsets, data = binary_parts(terms)
-    units = ((data & 0xC0) != 0x80).view(np.uint8) + (data >= 0xF0)
-    return np.add.reduceat(units, offsets[:-1], dtype=np.int32)
+    rows = offsets.searchsorted(np.flatnonzero(data >= 0xF0), "right") - 1
+    lengths: Ints = to_numpy(pc.utf8_length(terms)) + np.bincount(rows, minlength=len(terms)).astype(np.int32)
+    return lengths

@@ -5,9 +5,18 @@ from numpy.typing import NDArray
 
 from seq2sparse.arrays import Floats, Ints
 
+_RARE = 1024
+
 
 def idf(dfs: Ints, documents: int) -> NDArray[np.float32]:
     """`float32(ln(N / (df + 1)) + 1)`. With N = 4 and df = 2 it is 1.28768."""
+    # Nearly all terms are rare, and share a few logarithms.
+    idfs, common = _idf(np.arange(_RARE), documents).take(dfs, mode="clip"), np.flatnonzero(dfs >= _RARE)
+    idfs[common] = _idf(dfs.take(common), documents)
+    return idfs
+
+
+def _idf(dfs: Ints, documents: int) -> NDArray[np.float32]:
     return (np.log(documents / (dfs + 1.0)) + 1.0).astype(np.float32)
 
 

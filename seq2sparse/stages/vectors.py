@@ -16,7 +16,7 @@ from seq2sparse import artifacts
 from seq2sparse.arrays import Floats, Ints, Mask, equal_runs, row_batches, run_starts, to_arrow
 from seq2sparse.formats import classes
 from seq2sparse.formats.sequencefile_writer import Layout
-from seq2sparse.formats.vectors import VectorEncoder
+from seq2sparse.formats.vector_writer import VectorEncoder
 from seq2sparse.formats.writables import encode_texts
 from seq2sparse.integer_order import integer_order
 from seq2sparse.options import FileOptions, VectorOptions

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from seq2sparse.arrays import offsets_of
 from seq2sparse.errors import InputError
-from seq2sparse.formats.vectors import DENSE, FLOAT32, NAMED, SEQUENTIAL, VectorEncoder, decode_vectors
+from seq2sparse.formats.vector_writer import VectorEncoder
+from seq2sparse.formats.vectors import DENSE, FLOAT32, NAMED, SEQUENTIAL, decode_vectors
 from tests.formats.plain import binary, read_batches, varint
 from tests.support.mahout_files import SequenceFile, Vector
 from tests.support.paths import DATA

@@ -32,7 +32,8 @@ KEYS = ["k", "k\0", "k\0\0", "é", "\U0001f600", "\uffee", "key/" * 9]
 
 
 def random_lines(rng):
-    words = rng.sample(WORDS, rng.randint(2, len(WORDS))) + [f"w{n}" for n in range(rng.choice([0, 60]))]
+    pool = rng.choice([WORDS, [word for word in WORDS if min(word) > " "]])
+    words = rng.sample(pool, rng.randint(2, len(pool))) + [f"w{n}" for n in range(rng.choice([0, 60]))]
     lines = [rng.choices(words, k=rng.choice([0, 1, 2, 5, 5, 30])) for _ in range(rng.randint(5, 50))]
     if rng.random() < 0.3:
         lines = [[token for word in line for token in (word, "hub")] for line in lines]
@@ -52,7 +53,7 @@ def random_budget(rng):
     return tiny_budget(rng.choice([700, 2000, 6000, 10**6]), rng.choice([3, 8, 64]), rng.choice([None, 2]))
 
 
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(56))
 def test_vectors(seed, tmp_path, monkeypatch):
     rng = random.Random(seed)
     if seed % 2:  # As when the vocabulary is too large for an n-gram to fit in one integer.
