@@ -32,7 +32,7 @@ class Budget:
     least_task_bytes: int = 1 * MIB
     """Below this, sharing the work costs more than it saves."""
     least_block_bytes: int = 64 << 10
-    fan_in: int = 64
+    fan_in: int = 128
     """The most runs that one task merges."""
     batch_entries: int = 1 << 18
     """Tokens or vector entries handled at once: few enough to stay in the CPU's cache."""

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays import Ints, batches, binary_parts, offsets_of, to_arrow
+from seq2sparse.arrays import Ints, batches, binary_parts, offsets_of, to_arrow, to_numpy
 from seq2sparse.spill.order import sort_rows
 from seq2sparse.storage.location import Location, Piece
 from seq2sparse.workspace import Workspace
@@ -61,10 +61,6 @@ class KeyRange:
         if not blocks:
             return pa.record_batch([pa.nulls(0, field.type) for field in self.schema], schema=self.schema)
         return _concatenate(blocks)
-
-    def batches(self) -> Iterator[pa.RecordBatch]:
-        """The rows of one run at a time."""
-        return (_concatenate(self._blocks(piece)) for piece in self.pieces)
 
     def _blocks(self, piece: Piece) -> list[pa.RecordBatch]:
         data = pa.py_buffer(piece.location.read_range(piece.offset, piece.length))
@@ -135,4 +131,7 @@ def _block_ends(rows: pa.RecordBatch, least_block_bytes: int) -> Iterator[int]:
 
 
 def _rows_before(block: pa.RecordBatch, key: Key) -> int:
-    return bisect.bisect_left(block["key"], key, key=lambda scalar: scalar.as_py())
+    keys = block.column("key")
+    if isinstance(key, bytes):
+        return bisect.bisect_left(keys, key, key=pa.BinaryScalar.as_py)
+    return bisect.bisect_left(to_numpy(keys).data, key)

@@ -12,7 +12,7 @@ from functools import partial
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays import Ints, narrowest, to_numpy
+from seq2sparse.arrays import Ints, to_numpy
 from seq2sparse.integer_order import integer_order
 from seq2sparse.spill.bundles import Bundle, write_bundle
 from seq2sparse.spill.merge import Spill
@@ -48,10 +48,7 @@ def look_up(
 def _look_up(space: Workspace, max_ngram_size: int, item: tuple[Shard, Reply, KeyRange | None]) -> Lookup:
     shard, reply, owned = item
     terms = LocalTerms.load(shard.bundle, max_ngram_size)
-    ids, dfs = np.full(len(terms), -1, np.int32), np.zeros(len(terms), np.int64)
-    for columns in reply.batches():
-        rows = columns["row"].astype(np.intp)
-        ids[rows], dfs[rows] = columns["id"], columns["df"]
+    ids, dfs = _ids_and_dfs(reply, len(terms))
     entries = _entries(terms, ids, dfs, owned.read_unsorted(), space.budget.batch_entries) if owned else ()
 
     known, offsets = ids >= 0, shard.bundle.numbers("offsets")
@@ -61,11 +58,18 @@ def _look_up(space: Workspace, max_ngram_size: int, item: tuple[Shard, Reply, Ke
 
     words = slice(len(terms.words))
     return Lookup(
-        write_bundle(space, ids=ids, dfs=narrowest(dfs), in_dictionary=in_dictionary),
+        write_bundle(space, ids=ids, dfs=dfs, in_dictionary=in_dictionary),
         write_runs(space, entries, 2 * space.budget.task_bytes),
         int(np.count_nonzero(in_dictionary)),
         int(shard.bundle.numbers("totals")[words][known[words]].sum()),
     )
+
+
+def _ids_and_dfs(reply: Reply, term_count: int) -> tuple[Ints, Ints]:
+    columns = reply.columns()
+    ids, dfs = np.full(term_count, -1, np.int32), np.zeros(term_count, columns["df"].dtype)
+    ids[columns["row"]], dfs[columns["row"]] = columns["id"].astype(np.int32), columns["df"]
+    return ids, dfs
 
 
 def _entries(

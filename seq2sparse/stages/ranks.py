@@ -33,9 +33,9 @@ def rank_words(job: Job, runs: Sequence[Run]) -> tuple[Replies, int]:
 def read_ranks(reply: Reply, count: int) -> tuple[Ints, Ints, Ints]:
     """For each of `count` questions: the word's rank, its total weight and the first shard that has it."""
     ranks, totals, owners = np.empty(count, np.uint32), np.empty(count, np.int64), np.empty(count, np.uint32)
-    for columns in reply.batches():
-        rows = columns["row"].astype(np.intp)
-        ranks[rows], totals[rows], owners[rows] = columns["id"], columns["total"], columns["owner"]
+    columns = reply.columns()
+    rows = columns["row"]
+    ranks[rows], totals[rows], owners[rows] = columns["id"], columns["total"], columns["owner"]
     return ranks, totals, owners
 
 

@@ -30,7 +30,7 @@ from seq2sparse.stages.parts import part_of
 from seq2sparse.workspace import Job, Workspace
 
 # Sorting text takes less memory than counting it, and fewer runs merge faster.
-_EXPANSION = 0.7
+_EXPANSION = 0.35
 _BATCH_BYTES = 2 << 20
 _PART = np.dtype(">u4")
 

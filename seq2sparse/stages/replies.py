@@ -5,7 +5,7 @@ shard. A merging task can number its terms only from 0, so a reply holds a slot 
 says afterwards where each slot begins.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,12 +41,13 @@ class Reply:
     rows: KeyRange
     slots: Bundle
 
-    def batches(self) -> Iterator[dict[str, Any]]:
+    def columns(self) -> dict[str, Any]:
         """The columns by name, in no order, with `slot` and `rank` added up as `id`."""
-        firsts = self.slots.numbers("firsts")
-        for rows in self.rows.batches():
-            columns = {name: to_numpy(rows[name]) for name in rows.schema.names}
-            yield columns | {"id": firsts.take(columns["slot"]) + columns["rank"]}
+        rows = self.rows.read_unsorted()
+        columns = {name: to_numpy(rows[name]) for name in rows.schema.names}
+        ids = self.slots.numbers("firsts").take(columns["slot"])
+        ids += columns["rank"]
+        return columns | {"id": ids, "row": columns["row"].astype(np.intp)}
 
 
 class Replies:
