@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 from seq2sparse.storage.filesystem import FileSystem, Sink, Status
 
-WRITE_BACK_BYTES = 8 << 20
+WRITE_BACK_BYTES = 2 << 20
 _STANDARD_STREAMS = {"/dev/stdin": 0, "/dev/stdout": 1, "/dev/stderr": 2}
 _DESCRIPTOR_PATH = re.compile(r"/(?:dev|proc/self)/fd/(\d+)")
 
