@@ -31,6 +31,8 @@ from seq2sparse.workspace import Job, Workspace
 
 # Sorting text takes less memory than counting it, and fewer runs merge faster.
 _EXPANSION = 0.35
+# The workers start at different times, and short tasks still let them end together.
+_LEAST_ROUNDS = 8
 _BATCH_BYTES = 2 << 20
 _PART = np.dtype(">u4")
 
@@ -44,7 +46,7 @@ class SortedDocuments:
 
 def sort_documents(job: Job, corpus: Corpus, parts: int, only: pa.Array | None = None) -> SortedDocuments:
     """Spills the corpus, or those of its records whose keys are in `only`."""
-    splits = plan_splits(corpus, job.space.budget.share(corpus.size, _EXPANSION))
+    splits = plan_splits(corpus, job.space.budget.share(corpus.size, _EXPANSION, _LEAST_ROUNDS))
     read = partial(_spill_split, job.space, parts, only)
     results: list[tuple[list[Run], int] | None] = [None] * len(splits)
     if not needs_row_numbers(corpus):
