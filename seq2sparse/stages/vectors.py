@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,6 +32,7 @@ from seq2sparse.stages.tfidf import idf, tfidf
 from seq2sparse.workspace import Job, Workspace
 
 _REASONS = ("no tokens", "no term in the dictionary", "every term pruned")
+_LAST_ROUND_CUTS = 4
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,14 @@ class VectorFiles:
     finished: Files
     dropped: int
     entries: int
+
+
+class _Share(NamedTuple):
+    """Some documents of one shard, or the one document of several."""
+
+    group: list[tuple[Shard, Lookup]]
+    rows: range
+    is_whole: bool
 
 
 @dataclass(frozen=True)
@@ -77,21 +87,32 @@ def write_vectors(
     others: Mapping[str, OutputFile],
 ) -> VectorFiles:
     """Also joins the `others`, which takes little but waiting."""
-    groups = [[(shard, lookups[shard.number]) for shard in group] for group in by_document(shards)]
-    writers = writers_by_part(
-        (max((shard.parts for shard, _ in group), key=len) for group in groups), recipe.files.num_reducers
-    )
+    shares = list(_shares(shards, lookups, job.space.budget.workers))
+    spans = (max((shard.parts for shard, _ in share.group), key=len) for share in shares)
+    writers = writers_by_part(spans, recipe.files.num_reducers)
     outputs = {
         _path(weight, part): OutputFile([recipe.layout.header()], numbers)
         for part, numbers in enumerate(writers)
         for weight in recipe.weights
     }
     # In the order in which they can be finished.
-    outputs = {**others, **outputs, artifacts.DROPPED: OutputFile([], range(len(groups)), is_sparse=True)}
+    outputs = {**others, **outputs, artifacts.DROPPED: OutputFile([], range(len(shares)), is_sparse=True)}
     finished, results = write_files(
-        job, "writing vectors", partial(_write_group, job.space, recipe), groups, outputs
+        job, "writing vectors", partial(_write_share, job.space, recipe), shares, outputs
     )
     return VectorFiles(finished, *map(sum, zip(*results, strict=True)))
+
+
+def _shares(shards: Sequence[Shard], lookups: Sequence[Lookup], workers: int) -> Iterator[_Share]:
+    """The last round is cut finer, so that the workers end together and little is left to join."""
+    groups = by_document(shards)
+    for place, group in enumerate(groups):
+        members = [(shard, lookups[shard.number]) for shard in group if shard.documents]
+        count = max(shard.documents for shard in group)
+        is_last_round = len(groups) - place <= workers < len(groups)
+        step = -(-count // _LAST_ROUND_CUTS) if is_last_round else count
+        for first in range(0, count, step or 1):
+            yield _Share(members, range(first, min(first + step, count)), is_whole=step == count)
 
 
 def _path(weight: str, part: int) -> str:
@@ -129,26 +150,24 @@ def _add_fragments(one: _Documents, other: _Documents) -> _Documents:
     )
 
 
-def _write_group(
-    space: Workspace, recipe: Recipe, group: Sequence[tuple[Shard, Lookup]]
-) -> tuple[Pieces, tuple[int, int]]:
+def _write_share(space: Workspace, recipe: Recipe, share: _Share) -> tuple[Pieces, tuple[int, int]]:
     """The pieces, the number of documents without a final vector, and the number of final entries."""
-    if not (group := [(shard, lookup) for shard, lookup in group if shard.documents]):
-        return {}, (0, 0)
-    documents = reduce(_add_fragments, (_load(*member) for member in group))
-    for shard, lookup in group:
-        space.discard(shard.bundle.location)
-        space.discard(lookup.bundle.location)
+    documents = reduce(_add_fragments, (_load(*member) for member in share.group))
+    if share.is_whole:
+        for shard, lookup in share.group:
+            space.discard(shard.bundle.location)
+            space.discard(lookup.bundle.location)
     with PieceWriter(space) as out:
         writer = _Writer(recipe, documents, out)
-        for start, stop in _batches(documents, space.budget.batch_entries):
+        for start, stop in _batches(documents, share.rows, space.budget.batch_entries):
             writer.write(start, stop)
     return out.pieces, (writer.dropped, writer.entries)
 
 
-def _batches(documents: _Documents, entries: int) -> Iterator[tuple[int, int]]:
+def _batches(documents: _Documents, rows: range, entries: int) -> Iterator[tuple[int, int]]:
     """Ranges of documents, each within one part."""
-    for first, last in equal_runs(documents.parts):
+    for low, high in equal_runs(documents.parts[rows.start : rows.stop]):
+        first, last = rows.start + low, rows.start + high
         for start, stop in row_batches(documents.frequencies.offsets[first : last + 1], entries):
             yield first + start, first + stop
 
