@@ -1,6 +1,6 @@
 """The three jobs, from paths and keywords to a published result. The command line and the API call these.
 
-`pipeline` is imported once a run is open, so that a bad option is refused without loading NumPy.
+A pipeline is imported once a run is open, so that a bad option is refused without loading NumPy.
 """
 
 from collections.abc import Mapping, Sequence
@@ -77,10 +77,10 @@ def cooccur(inputs: Sequence[str], output: str, given: Mapping[str, Any], progre
     options = keywords.pair_options()
     files = keywords.file_options(compressible=options.format == "vectors")
     with open_run("cooccur", inputs, output, keywords, progress) as context:
-        from seq2sparse import pipeline
+        from seq2sparse import pair_pipeline
 
         options = replace(options, analyzer=analyzer_of(context.corpus, options.analyzer, given))
-        finished, summary = pipeline.cooccur(context.job, context.corpus, options, files)
+        finished, summary = pair_pipeline.cooccur(context.job, context.corpus, options, files)
         context.publish(finished, [options, files], summary)
     return summary
 

@@ -1,4 +1,4 @@
-"""The stages of each job, in order. Each function gives the finished files by name, and a summary."""
+"""The stages of the main job and `transform`. Each gives the finished files by name, and a summary."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,24 +6,20 @@ from typing import Any
 import pyarrow as pa
 
 from seq2sparse import artifacts
-from seq2sparse.errors import EmptyResultError
 from seq2sparse.inputs.discover import Corpus
-from seq2sparse.options import FileOptions, PairOptions, VectorOptions
+from seq2sparse.options import FileOptions, VectorOptions
 from seq2sparse.spill.merge import Spill
-from seq2sparse.stages.contexts import read_contexts
 from seq2sparse.stages.count import Shard, count_documents, count_shards, propose_spellings
 from seq2sparse.stages.dictionary import build_dictionary
 from seq2sparse.stages.join import Files, OutputFile
 from seq2sparse.stages.lookup import Lookup, look_up
 from seq2sparse.stages.model import Model, answer_from_model
 from seq2sparse.stages.ngrams import propose_ngrams, propose_words
-from seq2sparse.stages.pair_files import write_pairs
-from seq2sparse.stages.pairs import count_pairs
 from seq2sparse.stages.prune import plan_pruning, pruned_terms, refuse_empty_vectors
 from seq2sparse.stages.read import sort_documents
 from seq2sparse.stages.term_files import write_term_files
 from seq2sparse.stages.vectors import Recipe, VectorFiles, write_vectors
-from seq2sparse.summary import PairSummary, VectorSummary
+from seq2sparse.summary import VectorSummary
 from seq2sparse.workspace import Job
 
 
@@ -79,37 +75,6 @@ def transform(
         dictionary_files=sum(path.startswith(artifacts.DICTIONARY) for path in model.files),
         kept_terms=model.dfs.total() - sum(pruned.values()),
         removed_terms=pruned,
-    )
-
-
-def cooccur(job: Job, corpus: Corpus, options: PairOptions, files: FileOptions) -> tuple[Files, PairSummary]:
-    shards = read_contexts(job, corpus, options)
-    occurrences = sum(shard.occurrences for shard in shards)
-    if not occurrences:
-        raise EmptyResultError(
-            f"there is no pair: no line of the input has two tokens under -a {options.analyzer.name}"
-        )
-    counts = count_pairs(job, shards, options, files.num_reducers)
-    if not counts.kept:
-        raise EmptyResultError(
-            f"--minCount {options.min_count} removes every pair: the highest count is "
-            f"{counts.highest_count:,}; --minCount {counts.highest_count} would work"
-        )
-    finished, pairs = write_pairs(job, counts, occurrences, options, files)
-    if not pairs:
-        raise EmptyResultError(
-            "--measure ppmi removes every pair: none is positive; --measure relative would work"
-        )
-    return finished, PairSummary(
-        files=len(corpus.files),
-        skipped_files=corpus.skipped,
-        malformed_documents=sum(shard.malformed for shard in shards),
-        tokens=sum(shard.tokens for shard in shards),
-        lines=sum(shard.lines for shard in shards),
-        words=counts.words,
-        occurrences=occurrences,
-        pairs=pairs,
-        removed_pairs={"min_count": counts.distinct - counts.kept, "measure": counts.kept - pairs},
     )
 
 

@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 
 from seq2sparse.analysis import word_break as wb
-from seq2sparse.analysis.spans import MAX_TOKEN_UNITS, Positions, Spans, Utf16View, true_runs
-from seq2sparse.arrays import Bytes, Mask, run_starts
+from seq2sparse.analysis.spans import MAX_TOKEN_UNITS, Spans, Utf16View, true_runs
+from seq2sparse.arrays import Bytes, Mask, offsets_of, run_starts
 
 # Below one byte in this many, it is faster to deal with each mark than to list the other bytes.
 _FEW = 16
@@ -62,20 +62,14 @@ def _with_stand_ins(classes: Bytes) -> Bytes | None:
     places = np.flatnonzero(unusual)
     if classes.take(places).min() < wb.MARK:
         return None
-    starts, ends = _rows(places)
-    own, after, filled = classes.take(starts - 1), classes.take(ends), classes.copy()
-    filled[places] = np.repeat(own, ends - starts)
+    firsts = np.flatnonzero(run_starts(places - np.arange(len(places))))
+    starts, lengths = places.take(firsts), np.diff(firsts, append=len(places))
+    own, after, filled = classes.take(starts - 1), classes.take(starts + lengths), classes.copy()
+    filled[places] = np.repeat(own, lengths)
     # Punctuation within a word must still find the rest of the word next to it.
     is_held = _holds_punctuation()[filled.take(starts - 2), own, after]
-    filled[places] = np.repeat(np.where(is_held, after, own), ends - starts)
+    filled[places] = np.repeat(np.where(is_held, after, own), lengths)
     return filled
-
-
-def _rows(places: Positions) -> Spans:
-    """The rows of neighbours among rising places: [3, 4, 8] gives 3 to 5, and 8 to 9."""
-    firsts = np.flatnonzero(run_starts(places - np.arange(len(places))))
-    starts = places.take(firsts)
-    return Spans(starts, starts + np.diff(firsts, append=len(places)))
 
 
 def _spans_of_bases(bases: Bytes) -> Spans:
@@ -103,9 +97,10 @@ def _in_word(bases: Bytes, has_hebrew: bool) -> Mask:
     in_word[1:][before] = _holds_punctuation().take(trios + bases[2:].take(before))
 
     # A row of connectors counts only if it touches a word.
-    places = np.flatnonzero(bases == wb.CONNECTOR)
-    starts, ends = _rows(places)
-    in_word[places] = np.repeat(in_word.take(starts - 1) | in_word.take(ends), ends - starts)
+    starts, ends = true_runs(bases == wb.CONNECTOR)
+    held = in_word.take(starts - 1) | in_word.take(ends)
+    starts, lengths = starts[held], (ends - starts)[held]
+    in_word[np.repeat(starts - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())] = True
     return in_word
 
 

@@ -4,8 +4,8 @@ Reads the input's splits. Writes shards of token ids, and asks for each word's r
 `Σ N(word, ·)`, which is thus known before any pair is counted. Holds one batch of text.
 """
 
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -24,8 +24,7 @@ from seq2sparse.stages.tokenize import tokenize
 from seq2sparse.workspace import Job, Workspace
 
 
-@dataclass(frozen=True)
-class Contexts:
+class Contexts(NamedTuple):
     number: int
     bundle: Bundle
     """words, ids, the offsets of the lines, and `paired`: the words that have a neighbour."""

@@ -5,9 +5,8 @@ and their frequencies; and a run that proposes the terms to the dictionary. Hold
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -36,8 +35,7 @@ Proposal: TypeAlias = Callable[[int, Occurrences, Ints], Iterator[pa.RecordBatch
 _SPELLED_AT_ONCE = 1 << 16
 
 
-@dataclass(frozen=True)
-class Shard:
+class Shard(NamedTuple):
     number: int
     fragment_of: int | None
     """Where one key's records fill several shards: the number of the first."""
@@ -129,7 +127,7 @@ def _count_shard(
         totals=found.totals,
         dfs=dfs,
         heads=found.heads,
-        **vars(frequencies),
+        **frequencies._asdict(),
         **found.terms.arrays(),
     )
     shard = Shard(

@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -26,8 +27,7 @@ from seq2sparse.stages.replies import Replies, write_replies
 from seq2sparse.workspace import Job, Workspace
 
 
-@dataclass(frozen=True)
-class Dictionary:
+class Dictionary(NamedTuple):
     replies: Replies
     """With the column df."""
     owned: Spill
@@ -49,8 +49,7 @@ class _Range:
     """Under --maxTerms: how many terms with exactly `least_count` this range may keep."""
 
 
-@dataclass(frozen=True)
-class _Terms:
+class _Terms(NamedTuple):
     """One range's distinct terms."""
 
     rows: pa.RecordBatch
@@ -63,8 +62,7 @@ class _Terms:
     removed: Counter[str]
 
 
-@dataclass(frozen=True)
-class _Numbered:
+class _Numbered(NamedTuple):
     replies: Run
     owned: Run
     words: int

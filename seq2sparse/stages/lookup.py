@@ -6,8 +6,8 @@ which no weight can be computed without. Holds one shard's terms.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -23,8 +23,7 @@ from seq2sparse.stages.terms import LocalTerms
 from seq2sparse.workspace import Job, Workspace
 
 
-@dataclass(frozen=True)
-class Lookup:
+class Lookup(NamedTuple):
     bundle: Bundle
     """ids (-1 outside the dictionary) and dfs for each local term; in_dictionary for each document."""
     entries: list[Run]

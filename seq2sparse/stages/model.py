@@ -6,8 +6,8 @@ and then by term with the shards' proposals. Holds one range of terms.
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -31,8 +31,7 @@ from seq2sparse.workspace import Job, Workspace
 _SHIFT = 1
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(NamedTuple):
     terms: Spill
     """Columns: key (the term), id, df."""
     size: int
@@ -44,8 +43,7 @@ class Model:
     """What `transform` copies, so that its output can be read, and used as a model, on its own."""
 
 
-@dataclass(frozen=True)
-class _Joined:
+class _Joined(NamedTuple):
     terms: Run
     size: int
     documents: int

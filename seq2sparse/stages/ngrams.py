@@ -10,7 +10,6 @@ neighbours, and ranking the words alone is enough.
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
@@ -32,8 +31,7 @@ def propose_words(number: int, found: Occurrences, dfs: Ints) -> Iterator[pa.Rec
     yield questions(number, found.terms.words.view(pa.binary()), weight=found.tails)
 
 
-@dataclass(frozen=True)
-class NGrams:
+class NGrams(NamedTuple):
     """What the dictionary must know to read and score proposed tuples."""
 
     keys: TupleKeys

@@ -5,9 +5,9 @@ only under `--format vectors` must be whole rows.
 """
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -40,8 +40,7 @@ _SUFFIXES = {"tsv": ".tsv", "parquet": ".parquet"}
 _DICTIONARY_FILE = f"{artifacts.DICTIONARY}0"
 
 
-@dataclass(frozen=True)
-class _Recipe:
+class _Recipe(NamedTuple):
     options: PairOptions
     layout: Layout
     words: int

@@ -6,8 +6,8 @@ one. In both, a task reads only the words of its own range, and a frequent word'
 """
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,8 +28,7 @@ _HALF = np.uint64(32)
 _TEXT_PER_OCCURRENCE = 4
 
 
-@dataclass(frozen=True)
-class PairCounts:
+class PairCounts(NamedTuple):
     pairs: Spill
     """Columns: key (part << 32 | the left word's rank), right, right_id, right_total, count."""
     words_by_part: Spill

@@ -4,7 +4,8 @@ Works on the DF histogram alone, in the driver. Pruned terms stay in the diction
 """
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,8 +14,7 @@ from seq2sparse.options import VectorOptions
 from seq2sparse.stages.df import Histogram, sigma
 
 
-@dataclass(frozen=True)
-class Pruning:
+class Pruning(NamedTuple):
     documents: int
     """N: the documents that hold a dictionary term."""
     min_df: int

@@ -5,8 +5,8 @@ keys, so the records of one key meet, and a part file is the tasks' output end t
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -30,15 +30,14 @@ from seq2sparse.stages.parts import part_of
 from seq2sparse.workspace import Job, Workspace
 
 # Sorting text takes less memory than counting it, and fewer runs merge faster.
-_EXPANSION = 0.35
+_EXPANSION = 0.4
 # The workers start at different times, and short tasks still let them end together.
 _LEAST_ROUNDS = 8
 _BATCH_BYTES = 2 << 20
 _PART = np.dtype(">u4")
 
 
-@dataclass(frozen=True)
-class SortedDocuments:
+class SortedDocuments(NamedTuple):
     rows: Spill
     """Columns: key (see `split_sort_keys`), text, and source (see `Documents.sources`)."""
     malformed: int

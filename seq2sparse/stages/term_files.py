@@ -4,8 +4,9 @@ Reads the dictionary's entries, merged by id. Writes pieces of those files. Hold
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -30,14 +31,12 @@ _TERM_BYTES, _FREQUENCY_BYTES = 8, 57
 _DF_PART = f"{artifacts.DF_COUNT}/{artifacts.part_name(0)}"
 
 
-@dataclass(frozen=True)
-class TermFiles:
+class TermFiles(NamedTuple):
     outputs: dict[str, OutputFile]
     dictionary_files: int
 
 
-@dataclass(frozen=True)
-class _Written:
+class _Written(NamedTuple):
     pieces: Pieces
     costs: Bundle
     cost: int

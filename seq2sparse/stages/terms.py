@@ -1,7 +1,7 @@
 """A shard's own terms, numbered from 0: its words in byte order, then its n-grams, size by size."""
 
 from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import pyarrow as pa
@@ -40,8 +40,7 @@ class LocalTerms:
         return cls(bundle.strings("words"), [bundle.numbers(f"{n}-grams").reshape(-1, n) for n in sizes])
 
 
-@dataclass(frozen=True)
-class Occurrences:
+class Occurrences(NamedTuple):
     terms: LocalTerms
     by_size: list[tuple[Ints, Ints]]
     """For each size from 1: the term at each place in the text, and the offsets of the records."""

@@ -4,9 +4,8 @@ Counted once, on local ids, before the dictionary exists. Holds the result and o
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,8 +14,7 @@ from seq2sparse.arrays import Ints, narrowest, offsets_of, row_batches, run_star
 _SORTED_AT_ONCE = 1024
 
 
-@dataclass(frozen=True)
-class TermFrequencies:
+class TermFrequencies(NamedTuple):
     """A sparse matrix of documents by local terms, in CSR form, with the terms of a row in order."""
 
     offsets: Ints

@@ -35,8 +35,7 @@ _REASONS = ("no tokens", "no term in the dictionary", "every term pruned")
 _LAST_ROUND_CUTS = 4
 
 
-@dataclass(frozen=True)
-class VectorFiles:
+class VectorFiles(NamedTuple):
     finished: Files
     dropped: int
     entries: int
@@ -50,8 +49,7 @@ class _Share(NamedTuple):
     is_whole: bool
 
 
-@dataclass(frozen=True)
-class _Documents:
+class _Documents(NamedTuple):
     keys: pa.StringArray
     parts: Ints
     has_tokens: Mask

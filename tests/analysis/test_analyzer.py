@@ -83,6 +83,13 @@ def test_a_few_other_characters_in_much_ascii():
     assert_as_plain("standard", [random_text(rng, 2, [1]) + "some plain words. " * 15 for _ in range(200)])
 
 
+def test_marks_and_wide_punctuation_in_much_ascii():
+    """Without any script that has rules of its own, marks are not taken out but given stand-ins."""
+    rng, alphabet = random.Random(4), "aé𐐀1٣_‿.’·,：' \"😀\u0301\u200d"
+    texts = ["".join(rng.choices(alphabet, k=rng.randint(1, 6))) + " " * 400 for _ in range(3000)]
+    assert_as_plain("standard", ["\u0301a’b" + " " * 400, "é" * 300 + " " * 9000, *texts])
+
+
 @pytest.mark.parametrize("name", ["standard", "simple", "cjk"])
 def test_every_script_of_the_udhr(name):
     assert_as_plain(name, [text[300:450] for _, text in SequenceFile(shared("corpora/udhr.seq"))])

@@ -6,9 +6,9 @@ import pytest
 
 from seq2sparse.budget import Budget
 from seq2sparse.engines.local import LocalEngine
-from seq2sparse.integer_order import integer_order
+from seq2sparse.integer_order import integer_order, sort_integers
 from seq2sparse.spill.merge import Spill
-from seq2sparse.spill.order import sort_order
+from seq2sparse.spill.order import group_rows, sort_order
 from seq2sparse.spill.runs import table, write_run
 from seq2sparse.storage.resolve import Resolver
 from seq2sparse.workspace import Job, Silent, Workspace
@@ -20,11 +20,31 @@ def job_in(folder, task_bytes, fan_in):
     return Job(Workspace(place, place, budget), LocalEngine(1), Silent())
 
 
-@pytest.mark.parametrize("bits", [1, 16, 17, 50, 64])
-def test_integer_order_is_a_stable_argsort(bits):
+@pytest.mark.parametrize("runs", [1, 5, 20_000])
+@pytest.mark.parametrize("bits", [1, 16, 17, 49, 50, 63, 64])
+def test_integer_order_is_a_stable_argsort(bits, runs):
     rng = np.random.default_rng(bits)
-    keys = rng.choice(rng.integers(0, 2**bits, 500, np.uint64), 20_000)
-    assert (integer_order(keys) == np.argsort(keys, kind="stable")).all()
+    # Some keys differ in their lowest bit only, which a sort of the top bits does not see.
+    keys = rng.choice(rng.integers(0, 2**bits, 500, np.uint64), 20_000) ^ rng.integers(
+        0, 2, 20_000, np.uint64
+    )
+    keys = np.sort(keys.reshape(runs, -1)).ravel()
+    expected = np.argsort(keys, kind="stable")
+    assert integer_order(keys).tolist() == expected.tolist()
+    assert [part.tolist() for part in sort_integers(keys)] == [keys[expected].tolist(), expected.tolist()]
+
+
+@pytest.mark.parametrize("size", [0, 1, 3000])
+@pytest.mark.parametrize("kind", [pa.uint64(), pa.binary()])
+def test_rows_are_grouped_where_they_lie(kind, size):
+    numbers = random.Random(size).choices(range(0, 10**9, 10**6), k=size)
+    keys = numbers if kind == pa.uint64() else [str(number).encode() for number in numbers]
+    groups, distinct = group_rows(pa.array(keys, kind)), sorted(set(keys))
+    assert [distinct[group] for group in groups.of_row] == keys
+    assert groups.first_rows.tolist() == [keys.index(key) for key in distinct]
+    assert groups.sums(np.full(size, 2**32 - 1, np.uint32)).tolist() == [
+        keys.count(key) * (2**32 - 1) for key in distinct
+    ]
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -3,6 +3,7 @@
 import math
 import random
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -11,11 +12,13 @@ import pytest
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.errors import EmptyResultError
 from seq2sparse.options import VectorOptions
+from seq2sparse.stages.df import shard_dfs
 from seq2sparse.stages.measures import pmi
 from seq2sparse.stages.ngrams import log_likelihood_ratio
 from seq2sparse.stages.normalize import normalize
 from seq2sparse.stages.parts import part_of
 from seq2sparse.stages.prune import plan_pruning, refuse_empty_vectors
+from seq2sparse.stages.term_files import _utf16_lengths
 from seq2sparse.stages.terms import find_terms
 from seq2sparse.stages.tf import count_terms
 from seq2sparse.stages.tfidf import idf, tfidf
@@ -35,6 +38,38 @@ def test_worked_examples():
 def test_norms_skip_empty_rows_and_do_not_overflow(power, norm):
     values = normalize(np.array([3.0, 4.0, 9.0]), np.array([0, 0, 2, 2, 3, 3]), power, log=False)
     assert values == pytest.approx([3 / norm, 4 / norm, 9 if power == 0 else 1])
+
+
+def test_idfs_of_rare_and_common_terms():
+    dfs = [0, 1, 1022, 1023, 1024, 1025, 65_535]
+    plain = [np.float32(math.log(100_000 / (df + 1)) + 1) for df in dfs]
+    assert idf(np.array(dfs, np.uint16), 100_000).tolist() == plain
+
+
+@pytest.mark.parametrize("longest", [1, 3])
+def test_frequencies_and_totals_are_plain_counts(longest):
+    rng = random.Random(longest)
+    lines = [rng.choices(range(40), k=rng.choice([0, 1, 2, 50, 1500])) for _ in range(30)]
+    ids = np.array([word for line in lines for word in line], np.int32)
+    offsets = np.cumsum([0, *map(len, lines)])
+    found = find_terms(Tokens(pa.array([f"{word:02}" for word in range(40)]), ids, offsets), longest)
+    frequencies = count_terms(found.by_size, len(found.terms), 8000)
+
+    terms = found.terms.spell(np.arange(len(found.terms))).to_pylist()
+    plain = [Counter(reference.terms_of([f"{word:02}" for word in line], longest)) for line in lines]
+    for counts, (start, stop) in zip(plain, pairwise(frequencies.offsets), strict=True):
+        row = list(zip(frequencies.terms[start:stop], frequencies.counts[start:stop], strict=True))
+        assert row == sorted(row) and {terms[term]: count for term, count in row} == counts
+    assert dict(zip(terms, found.totals, strict=True)) == sum(plain, Counter())
+    dfs = shard_dfs(frequencies, found.totals, None)
+    assert dict(zip(terms, dfs, strict=True)) == Counter(term for counts in plain for term in counts)
+
+
+def test_term_lengths_are_javas():
+    terms = ["😀", "a", "é中", "a😀b😀", "😀"]
+    assert _utf16_lengths(pa.array(["cut😀", *terms])[1:]).tolist() == [
+        len(t.encode("utf-16-le")) // 2 for t in terms
+    ]
 
 
 def test_parts_follow_hadoops_hash():
