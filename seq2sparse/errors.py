@@ -1,5 +1,10 @@
 """The exceptions that seq2sparse raises. Each message is one line: what, where, and what to do."""
 
+import errno
+
+# HDFS gives EIO once a server has stayed out of reach, and no number for a write that broke off.
+OUTAGE_ERRNOS = (None, errno.EIO, errno.ETIMEDOUT)
+
 
 class Seq2SparseError(Exception):
     """A run failed. The command prints the message and exits with `exit_code`."""
@@ -27,6 +32,11 @@ class EmptyResultError(Seq2SparseError):
 
 class WorkerError(Seq2SparseError):
     """A worker process or Spark executor died."""
+
+
+def check_choice(flag: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise OptionError(f"{flag} is {value!r}: give one of {', '.join(choices)}")
 
 
 def missing_extra(feature: str, extra: str) -> OptionError:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from seq2sparse.analysis.spec import AnalyzerSpec
 from seq2sparse.artifacts import TF_VECTORS, TOKENS
 from seq2sparse.budget import MIB
-from seq2sparse.errors import OptionError
+from seq2sparse.errors import OptionError, check_choice
 from seq2sparse.formats.classes import Compression
 from seq2sparse.limits import MAX_NGRAM_SIZE, MAX_REDUCERS, MAX_WINDOW
 
@@ -58,7 +58,7 @@ class VectorOptions:
         _check_count(FLAGS["max_ngram_size"], self.max_ngram_size, 1, MAX_NGRAM_SIZE)
         _check_count(FLAGS["min_df"], self.min_df, 0)
         _check_count(FLAGS["max_df_percent"], self.max_df_percent, 0)
-        _check_choice(FLAGS["weight"], self.weight, WEIGHTS)
+        check_choice(FLAGS["weight"], self.weight, WEIGHTS)
         _check(math.isfinite(self.min_llr), FLAGS["min_llr"], self.min_llr, "a finite number")
         if self.max_terms is not None:
             _check_count(FLAGS["max_terms"], self.max_terms, 1)
@@ -93,8 +93,8 @@ class PairOptions:
     def __post_init__(self) -> None:
         _check_count("--window", self.window, 1, MAX_WINDOW)
         _check_count("--minCount", self.min_count, 0)
-        _check_choice("--measure", self.measure, MEASURES)
-        _check_choice("--format", self.format, PAIR_FORMATS)
+        check_choice("--measure", self.measure, MEASURES)
+        check_choice("--format", self.format, PAIR_FORMATS)
 
 
 @dataclass(frozen=True)
@@ -110,7 +110,7 @@ class FileOptions:
     def __post_init__(self) -> None:
         _check_count("-nr/--numReducers", self.num_reducers, 1, MAX_REDUCERS)
         for name in self.skip:
-            _check_choice("--skip", name, SKIPPABLE)
+            check_choice("--skip", name, SKIPPABLE)
 
 
 @dataclass(frozen=True)
@@ -127,7 +127,7 @@ class RunOptions:
     properties: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        _check_choice("--engine", self.engine, ENGINES)
+        check_choice("--engine", self.engine, ENGINES)
         if self.workers is not None:
             _check_count("--workers", self.workers, 1)
         if self.master and self.engine != "spark":
@@ -142,7 +142,3 @@ def _check(holds: bool, flag: str, value: object, wanted: str) -> None:
 def _check_count(flag: str, value: int, least: int, most: int = (1 << 31) - 1) -> None:
     holds = hasattr(value, "__index__") and least <= value <= most
     _check(holds, flag, value, f"a whole number from {least} to {most:,}")
-
-
-def _check_choice(flag: str, value: str, choices: tuple[str, ...]) -> None:
-    _check(value in choices, flag, value, "one of " + ", ".join(choices))

@@ -4,7 +4,6 @@ Spark schedules them, and retries one that raises or whose executor dies. A fail
 would only repeat is therefore not raised there, but reported through an accumulator, as progress is.
 """
 
-import errno
 import operator
 import os
 import pickle
@@ -27,15 +26,13 @@ from seq2sparse.engines.spark_context import spark_context
 from seq2sparse.engines.spark_jvm import cause_in, is_local
 from seq2sparse.engines.tuning import tune_process
 from seq2sparse.environment import seconds_from
-from seq2sparse.errors import Seq2SparseError, StorageError, WorkerError
+from seq2sparse.errors import OUTAGE_ERRNOS, Seq2SparseError, StorageError, WorkerError
 from seq2sparse.version import __version__
 
 _DEFAULT_PATIENCE_SECONDS = 300
 _NOTE_AFTER_SECONDS = 20
 _POLL_SECONDS = 0.1
 _CANCEL_SECONDS = 0.3
-# HDFS gives EIO once a server has stayed out of reach, and no number for a write that broke off.
-_PASSING = (None, errno.EIO, errno.ETIMEDOUT)
 _INSTALL = f"install seq2sparse {__version__} on every node, and name that Python in PYSPARK_PYTHON"
 
 # One entry for each task that has ended: its pickled exception, or None.
@@ -169,7 +166,7 @@ def _on_executor(task: bytes, reports: _Reports) -> Callable[[bytes], bytes]:
 
 def _may_pass(error: Exception) -> bool:
     cause = error.__cause__ if isinstance(error, StorageError) else error
-    return isinstance(cause, MemoryError) or (isinstance(cause, OSError) and cause.errno in _PASSING)
+    return isinstance(cause, MemoryError) or (isinstance(cause, OSError) and cause.errno in OUTAGE_ERRNOS)
 
 
 def _job_failure(error: BaseException) -> Seq2SparseError:

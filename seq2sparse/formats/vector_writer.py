@@ -67,22 +67,16 @@ class VectorEncoder:
         numbers = _gaps(offsets, indices) if self.sequential else indices
         sizes = varint_sizes(numbers)
         lengths, order, first_pieces = _pieces(offsets, sizes)
-        ends = self._heads(np.diff(offsets), named=names is not None)
-        places = first_pieces[:-1]
-        numbered = np.arange(len(ends))
-        if names is not None:
-            ends = pa.concat_arrays([ends, _encode_names(names)])
-            places = np.column_stack([places, first_pieces[1:]]).ravel()
-            numbered = np.column_stack([numbered, numbered + len(names)]).ravel()
-        order = np.insert(order, places, len(order) + numbered)
-        first_pieces += np.arange(len(offsets)) * (1 if names is None else 2)
+        frames = [self._heads(np.diff(offsets), named=names is not None)]
+        frames += [] if names is None else [_encode_names(names)]
+        order, first_pieces = _with_frames(order, first_pieces, len(frames))
 
-        bounds = offsets_of(np.concatenate([lengths, lengths_of(ends)]))
+        frame_offsets, frame_bytes = binary_parts(pa.concat_arrays(frames))
+        bounds = offsets_of(np.concatenate([lengths, np.diff(frame_offsets)]))
         data = np.empty(bounds[-1], np.uint8)
-        data[bounds[len(lengths)] :] = binary_parts(ends)[1]
-        return VectorLayout(
-            binary_array(bounds, data), to_arrow(order), first_pieces, _tables(data, numbers, sizes)
-        )
+        data[bounds[len(lengths)] :] = frame_bytes
+        tables = _tables(data, numbers, sizes)
+        return VectorLayout(binary_array(bounds, data), to_arrow(order), first_pieces, tables)
 
     def _heads(self, counts: Ints, named: bool) -> pa.BinaryArray:
         flags = SEQUENTIAL * self.sequential | NAMED * named
@@ -104,6 +98,17 @@ def _pieces(offsets: Ints, sizes: Bytes) -> tuple[Ints, Ints, Ints]:
     by_width, places = widths.argsort(kind="stable"), np.empty(len(firsts), np.intp)
     places[by_width] = np.arange(len(firsts))
     return (np.diff(firsts, append=len(sizes)) * widths).take(by_width), places, firsts.searchsorted(offsets)
+
+
+def _with_frames(order: Ints, first_pieces: Ints, per_row: int) -> tuple[Ints, Ints]:
+    """Puts a head before each row's pieces and, with two `per_row`, a name after them.
+
+    They are stored after the tables: all the heads, and then all the names.
+    """
+    rows = len(first_pieces) - 1
+    places = np.column_stack([first_pieces[:-1], first_pieces[1:]][:per_row])
+    frames = len(order) + np.arange(rows)[:, None] + rows * np.arange(per_row)
+    return np.insert(order, places.ravel(), frames.ravel()), first_pieces + per_row * np.arange(rows + 1)
 
 
 def _tables(data: Bytes, numbers: Ints, sizes: Bytes) -> list[_Table]:

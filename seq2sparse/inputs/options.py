@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from seq2sparse.errors import OptionError
+from seq2sparse.errors import OptionError, check_choice
 from seq2sparse.formats.decoding import Decoding, find_encoding
 
 INPUT_FORMATS = ("sequencefile", "files", "lines", "jsonl", "csv", "tsv", "parquet")
@@ -22,9 +22,11 @@ class InputOptions:
     repeated_keys: str | None = None
 
     def __post_init__(self) -> None:
-        _check_choice("--inputFormat", self.input_format, INPUT_FORMATS)
-        _check_choice("--decodeErrors", self.decode_errors, DECODE_ERRORS)
-        _check_choice("--repeatedKeys", self.repeated_keys, REPEATED_KEYS)
+        if self.input_format is not None:
+            check_choice("--inputFormat", self.input_format, INPUT_FORMATS)
+        check_choice("--decodeErrors", self.decode_errors, DECODE_ERRORS)
+        if self.repeated_keys is not None:
+            check_choice("--repeatedKeys", self.repeated_keys, REPEATED_KEYS)
         if isinstance(self.text_fields, str) or not self.text_fields or not all(self.text_fields):
             raise OptionError(f"--textField needs a list of field names, not {self.text_fields!r}")
         if self.key_field == "":
@@ -37,8 +39,3 @@ class InputOptions:
     @property
     def decoding(self) -> Decoding:
         return Decoding(self.charset, self.decode_errors)
-
-
-def _check_choice(option: str, value: str | None, choices: tuple[str, ...]) -> None:
-    if value is not None and value not in choices:
-        raise OptionError(f"{option} {value!r} is not one of {', '.join(choices)}")

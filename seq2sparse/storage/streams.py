@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from seq2sparse.errors import StorageError
+from seq2sparse.errors import OUTAGE_ERRNOS, StorageError
 from seq2sparse.storage.filesystem import Sink
 
 _FULL = "free some space, or choose another place with -o or --tempDir"
@@ -34,7 +34,7 @@ def reporting(action: str, subject: object) -> Iterator[None]:
 def is_outage(error: BaseException) -> bool:
     """Whether the storage failed to answer, rather than refused. To ask again would take as long again."""
     cause = error.__cause__
-    return isinstance(cause, OSError) and cause.errno in (None, errno.EIO, errno.ETIMEDOUT)
+    return isinstance(cause, OSError) and cause.errno in OUTAGE_ERRNOS
 
 
 class Reader(io.RawIOBase):
