@@ -64,11 +64,6 @@ def offsets_of(lengths: Ints) -> NDArray[np.int64]:
     return offsets
 
 
-def narrowest(values: Ints) -> Ints:
-    """Numbers from 0 up, in the smallest type that holds them."""
-    return values.astype(np.min_scalar_type(values.max(initial=0)))
-
-
 def run_starts(values: NDArray[Any]) -> Mask:
     """True where a value differs from the one before it."""
     starts = np.ones(len(values), np.bool_)

@@ -31,7 +31,7 @@ class KeyTable:
 
     def ids(self, keys: Keys) -> NDArray[np.int32]:
         """The id of each key. A new key gets the next free one."""
-        ids = self._slots.take(self._home_slots(keys), mode="wrap")
+        ids = self._slots.take(self._home_slots(keys))
         missed = np.flatnonzero(self._keys.take(ids) != keys)
         # Room for the missed keys alone keeps the table small, and so in the CPU's cache.
         if self._count + len(missed) >= len(self._keys):

@@ -40,6 +40,7 @@ def true_runs(mask: Mask) -> Spans:
     """The runs of True in a mask that begins and ends with False."""
     changes, flags = np.empty_like(mask), mask.view(np.uint8)
     changes[:1] = False
+    # Twice as fast as comparing the booleans.
     np.bitwise_xor(flags[1:], flags[:-1], out=changes[1:].view(np.uint8))
     edges = np.flatnonzero(changes)
     return Spans(edges[::2], edges[1::2])

@@ -1,8 +1,8 @@
 """Writing Mahout's VectorWritable, a batch at a time. vectors.py has the layout.
 
 An entry is a varint and a double. Those whose varints have one size make a table of fixed width, which is
-filled without placing each entry by itself. A vector is then a few pieces of those tables, since indices
-that ascend change their size at most four times.
+filled without placing each entry by itself. A vector is then pieces of those tables: at most five where
+its indices are written whole. Gaps change their size often, so sequential vectors gain nothing by this.
 """
 
 from dataclasses import dataclass

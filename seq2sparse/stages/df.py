@@ -33,7 +33,7 @@ def shard_dfs(frequencies: TermFrequencies, totals: Ints, fragment_of: int | Non
 
 
 def merge_dfs(shares: Ints, terms: Groups) -> Ints:
-    """Adds up each term's shares."""
+    """Adds up each term's shares. Those that name one document count as 1 between them."""
     if len(named := np.flatnonzero(shares < 0)):
         _, firsts = np.unique(terms.of_row.take(named) << 32 | -shares.take(named), return_index=True)
         shares = np.maximum(shares, 0)

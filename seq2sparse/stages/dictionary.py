@@ -84,8 +84,9 @@ def build_dictionary(
         counts = job.map("ranking terms", partial(_count_histogram, options, ngrams), ranges)
         ranges = _limit_terms(ranges, counts, options.max_terms)
     # Replies are the largest spill, so their numbers are as narrow as the run allows.
-    types = np.min_scalar_type(2 * len(ranges)), np.min_scalar_type(documents)
-    results = job.map("numbering terms", partial(_number_terms, job.space, options, ngrams, *types), ranges)
+    slot_type, df_type = np.min_scalar_type(2 * len(ranges)), np.min_scalar_type(documents)
+    number_terms = partial(_number_terms, job.space, options, ngrams, slot_type, df_type)
+    results = job.map("numbering terms", number_terms, ranges)
     candidates.remove()
 
     # All the words come before all the n-grams. Slot 2r is the words of range r, and 2r + 1 its n-grams.

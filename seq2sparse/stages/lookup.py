@@ -35,7 +35,7 @@ class Lookup(NamedTuple):
 def look_up(
     job: Job, shards: Sequence[Shard], replies: Replies, max_ngram_size: int, owned: Spill | None = None
 ) -> list[Lookup]:
-    """`owned` is that of a new `Dictionary`."""
+    """`owned` says which shard spells each term of a new dictionary. A model has its files already."""
     items = [(shard, replies.to(shard.number), owned and owned.with_key(shard.number)) for shard in shards]
     lookups = job.map("looking up terms", partial(_look_up, job.space, max_ngram_size), items)
     replies.remove()

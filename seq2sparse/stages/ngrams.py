@@ -51,13 +51,13 @@ def propose_ngrams(
     job: Job, shards: Sequence[Shard], words: Sequence[Run], max_size: int
 ) -> tuple[list[Run], NGrams]:
     """Turns the runs of `propose_words` into runs that propose every term to the dictionary."""
-    if ranks_spaced := any(shard.has_control_characters for shard in shards):
+    if with_spaced := any(shard.has_control_characters for shard in shards):
         words = [*words, *job.map("spacing words", partial(_propose_spaced, job.space), shards)]
     ranks, count = rank_words(job, words)
-    symbols = count if ranks_spaced else 2 * count
+    symbols = count if with_spaced else 2 * count
     ngrams = NGrams(TupleKeys(max_size, symbols.bit_length()), sum(shard.ngrams for shard in shards))
     items = [(shard, ranks.to(shard.number)) for shard in shards]
-    runs = job.map("counting n-grams", partial(_propose, job.space, ngrams, ranks_spaced), items)
+    runs = job.map("counting n-grams", partial(_propose, job.space, ngrams, with_spaced), items)
     ranks.remove()
     return [run for own in runs for run in own], ngrams
 
@@ -96,11 +96,11 @@ def _propose_spaced(space: Workspace, shard: Shard) -> Run:
     )
 
 
-def _propose(space: Workspace, ngrams: NGrams, ranks_spaced: bool, item: tuple[Shard, Reply]) -> list[Run]:
+def _propose(space: Workspace, ngrams: NGrams, with_spaced: bool, item: tuple[Shard, Reply]) -> list[Run]:
     shard, reply = item
     terms = LocalTerms.load(shard.bundle, ngrams.keys.size)
-    ranks, tails, _ = read_ranks(reply, len(terms.words) * (2 if ranks_spaced else 1))
-    last, inner = np.split(ranks + 1, 2) if ranks_spaced else (2 * ranks + 1, 2 * ranks + 2)
+    ranks, tails, _ = read_ranks(reply, len(terms.words) * (2 if with_spaced else 1))
+    last, inner = np.split(ranks + 1, 2) if with_spaced else (2 * ranks + 1, 2 * ranks + 2)
     words = _Words(last, inner, tails.astype(np.min_scalar_type(ngrams.total)))
     proposals = _proposals(ngrams.keys, shard, terms, words, space.budget.batch_entries)
     return write_runs(space, proposals, 2 * space.budget.task_bytes)

@@ -26,7 +26,7 @@ def rank_words(job: Job, runs: Sequence[Run]) -> tuple[Replies, int]:
     words.remove()
     firsts = offsets_of(np.array([count for _, count in results]))
     if firsts[-1] > MAX_TERMS:
-        raise InputError(f"the input has too many distinct words to pair: the limit is {MAX_TERMS // 2:,}")
+        raise InputError(f"the input has too many distinct words to pair: the limit is {MAX_TERMS:,}")
     return Replies(job, [run for run, _ in results], firsts), int(firsts[-1])
 
 

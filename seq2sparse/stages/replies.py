@@ -27,7 +27,7 @@ def questions(shard: int, keys: pa.Array, first_row: int = 0, **columns: Any) ->
 def write_replies(space: Workspace, asked: pa.RecordBatch, rows: Ints, terms: Ints, **columns: Any) -> Run:
     """Replies to the given rows of `asked`. Row `rows[i]` gets the values at `terms[i]` of each column.
 
-    Questions that were read unsorted come shard by shard, so that their replies need no sorting.
+    Questions that were read unsorted come shard by shard, so that their replies seldom need sorting.
     """
     shards, local_rows = (to_numpy(asked[name]).take(rows) for name in ("shard", "row"))
     values = {name: column.take(terms) for name, column in columns.items()}

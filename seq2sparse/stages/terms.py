@@ -98,7 +98,10 @@ def _first_places(offsets: Ints, count: int) -> Ints:
 
 
 def _number(keys: Ints, first: int) -> tuple[Ints, Ints, Ints]:
-    """Numbers the distinct keys in order, from `first`. Gives each key's number, them, and their counts."""
+    """Numbers the distinct keys in order, from `first`.
+
+    Gives the number of each key, the distinct keys, and how often each occurs.
+    """
     keys, order = sort_integers(keys)
     starts = run_starts(keys)
     numbers = np.empty(len(keys), np.int32)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from seq2sparse.arrays import Ints, narrowest, offsets_of, row_batches, run_starts
+from seq2sparse.arrays import Ints, offsets_of, row_batches, run_starts
 
 _SORTED_AT_ONCE = 1024
 
@@ -40,7 +40,7 @@ def count_terms(
         pairs = pairs.take(firsts)
         lengths.append(np.diff(pairs.searchsorted(documents)))
         terms.append((pairs & dtype((1 << term_bits) - 1)).astype(np.int32))
-        counts.append(narrowest(repeats))
+        counts.append(repeats.astype(np.min_scalar_type(repeats.max(initial=0))))
     return TermFrequencies(offsets_of(np.concatenate(lengths)), np.concatenate(terms), np.concatenate(counts))
 
 

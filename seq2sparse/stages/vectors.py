@@ -8,6 +8,7 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +48,7 @@ class _Share(NamedTuple):
     group: list[tuple[Shard, Lookup]]
     rows: range
     is_whole: bool
+    """Whether no other share needs these shards' bundles."""
 
 
 class _Documents(NamedTuple):
@@ -105,12 +107,13 @@ def _shares(shards: Sequence[Shard], lookups: Sequence[Lookup], workers: int) ->
     """The last round is cut finer, so that the workers end together and little is left to join."""
     groups = by_document(shards)
     for place, group in enumerate(groups):
-        members = [(shard, lookups[shard.number]) for shard in group if shard.documents]
+        members = [(shard, lookups[shard.number]) for shard in group]
         count = max(shard.documents for shard in group)
-        is_last_round = len(groups) - place <= workers < len(groups)
-        step = -(-count // _LAST_ROUND_CUTS) if is_last_round else count
-        for first in range(0, count, step or 1):
-            yield _Share(members, range(first, min(first + step, count)), is_whole=step == count)
+        if count >= _LAST_ROUND_CUTS and len(groups) - place <= workers < len(groups):
+            cuts = [count * cut // _LAST_ROUND_CUTS for cut in range(_LAST_ROUND_CUTS + 1)]
+            yield from (_Share(members, range(*bounds), is_whole=False) for bounds in pairwise(cuts))
+        else:
+            yield _Share(members, range(count), is_whole=True)
 
 
 def _path(weight: str, part: int) -> str:
@@ -150,7 +153,11 @@ def _add_fragments(one: _Documents, other: _Documents) -> _Documents:
 
 def _write_share(space: Workspace, recipe: Recipe, share: _Share) -> tuple[Pieces, tuple[int, int]]:
     """The pieces, the number of documents without a final vector, and the number of final entries."""
-    documents = reduce(_add_fragments, (_load(*member) for member in share.group))
+    if not share.rows:
+        return {}, (0, 0)
+    documents = reduce(
+        _add_fragments, (_load(shard, lookup) for shard, lookup in share.group if shard.documents)
+    )
     if share.is_whole:
         for shard, lookup in share.group:
             space.discard(shard.bundle.location)

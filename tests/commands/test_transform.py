@@ -155,3 +155,18 @@ def test_a_model_made_from_mahouts_tokens_asks_for_their_analyzer():
     assert transform(source=SMALL).refused(2, "-a")
     assert transform("-a", "whitespace", source=SMALL).code == 0
     assert vectors("model").items() <= vectors("out").items()
+
+
+def test_a_mahout_model_whose_tokens_hold_none_of_its_vectors_keys(folder):
+    ok("-i", "c.seq", "-o", "model")
+    ok(
+        "-i",
+        write_corpus(folder / "other.seq", {f"/x{key}": text for key, text in CORPUS_C.items()}),
+        "-o",
+        "other",
+    )
+    (folder / "model/_run.json").unlink()
+    shutil.rmtree("model/tokenized-documents")
+    shutil.copytree("other/tokenized-documents", "model/tokenized-documents")
+    assert transform(source="c.seq").code == 0
+    assert vectors(folder / "out") == vectors(folder / "model")

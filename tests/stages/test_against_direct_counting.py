@@ -93,6 +93,18 @@ def test_vectors(seed, tmp_path, monkeypatch):
     assert vectors(tmp_path / "again") == {key: {} for key in keys} | vectors(out)
 
 
+@pytest.mark.parametrize("documents", [255, 256])
+def test_replies_hold_numbers_at_the_edge_of_a_byte(documents, tmp_path):
+    """One DF is the number of documents, the slots pass 255, and the last shard is written in shares."""
+    corpus = [(f"{n:03}", ["all", *(f"w{n}x{k}" for k in range(8))]) for n in range(documents)]
+    source = write_corpus(tmp_path / "in", [(key, " ".join(tokens)) for key, tokens in corpus])
+    with tiny_budget(8000, 1000):
+        ok("-i", source, "-o", tmp_path / "out", "-s", 1, "-x", 100, "-ng", 2, "-ml", 0)
+    terms = reference.wordcount(corpus, 2, 1, 0, None)
+    assert list(dictionary(tmp_path / "out")) == list(terms)
+    assert vectors(tmp_path / "out") == reference.tfidf(reference.frequencies(corpus, terms, 2))
+
+
 @pytest.mark.parametrize("seed", range(36))
 def test_pairs(seed, tmp_path):
     rng = random.Random(seed)
