@@ -37,10 +37,10 @@ class Budget:
     batch_entries: int = 1 << 18
     """Tokens or vector entries handled at once: few enough to stay in the CPU's cache."""
 
-    def share(self, total_bytes: int, expansion: float = 1, least_rounds: int = 2) -> int:
+    def share(self, total_bytes: int, expansion: float = 1, least_tasks: int = 1) -> int:
         """Bytes for each task, so that tasks fit in memory and every worker gets as many as the next."""
         most = max(1, int(self.task_bytes / expansion))
-        rounds = max(least_rounds, math.ceil(total_bytes / most / self.workers))
+        rounds = max(2, least_tasks // self.workers, math.ceil(total_bytes / most / self.workers))
         even = math.ceil(total_bytes / rounds / self.workers)
         return min(most, max(even, self.least_task_bytes))
 

@@ -1,7 +1,7 @@
 import pytest
 
 from seq2sparse import budget
-from seq2sparse.budget import MIB, parse_size, plan_budget
+from seq2sparse.budget import MIB, Budget, parse_size, plan_budget
 from seq2sparse.errors import OptionError
 
 
@@ -40,3 +40,8 @@ def test_a_containers_limits_bind(container):
 def test_max_is_no_limit(container):
     (container / "cpu.max").write_text("max 100000\n")
     assert budget.usable_cores() == 8
+
+
+@pytest.mark.parametrize(("workers", "tasks"), [(1, 16), (2, 16), (64, 128)])
+def test_asking_for_some_tasks_does_not_multiply_them_by_the_workers(workers, tasks):
+    assert (1 << 30) // Budget(workers, 1 << 30).share(1 << 30, least_tasks=16) == tasks

@@ -31,8 +31,9 @@ from seq2sparse.workspace import Job, Workspace
 
 # Sorting text takes less memory than counting it, and fewer runs merge faster.
 _EXPANSION = 0.4
-# The workers start at different times, and short tasks still let them end together.
-_LEAST_ROUNDS = 8
+# The workers start at different times, and short tasks still let them end together. On HDFS, opening
+# the file for each costs more than that saves.
+_LEAST_LOCAL_TASKS = 16
 _BATCH_BYTES = 2 << 20
 _PART = np.dtype(">u4")
 
@@ -45,7 +46,8 @@ class SortedDocuments(NamedTuple):
 
 def sort_documents(job: Job, corpus: Corpus, parts: int, only: pa.Array | None = None) -> SortedDocuments:
     """Spills the corpus, or those of its records whose keys are in `only`."""
-    splits = plan_splits(corpus, job.space.budget.share(corpus.size, _EXPANSION, _LEAST_ROUNDS))
+    least_tasks = _LEAST_LOCAL_TASKS if all(file.location.is_local for file in corpus.files) else 1
+    splits = plan_splits(corpus, job.space.budget.share(corpus.size, _EXPANSION, least_tasks))
     read = partial(_spill_split, job.space, parts, only)
     results: list[tuple[list[Run], int] | None] = [None] * len(splits)
     if not needs_row_numbers(corpus):
