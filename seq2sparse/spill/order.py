@@ -8,7 +8,7 @@ import pyarrow.compute as pc
 
 from seq2sparse.arrays import Ints, Mask, run_starts, string_run_starts, to_arrow, to_numpy
 from seq2sparse.byte_order import byte_order
-from seq2sparse.integer_order import integer_order, sort_integers
+from seq2sparse.integer_order import integer_order
 
 
 @dataclass(frozen=True)
@@ -29,12 +29,8 @@ class Groups:
 
 def group_rows(keys: pa.Array) -> Groups:
     """Cheaper than sorting a table, where most columns are only added up or passed on."""
-    if pa.types.is_integer(keys.type):
-        in_order, order = sort_integers(to_numpy(keys))
-        starts = run_starts(in_order)
-    else:
-        order = byte_order(keys)
-        starts = string_run_starts(keys.take(to_arrow(order)))
+    order = sort_order(keys)
+    starts = key_starts(pc.take(keys, to_arrow(order), boundscheck=False))
     firsts, of_row = np.flatnonzero(starts), np.empty(len(keys), np.intp)
     starts[:1] = False
     of_row[order] = np.cumsum(starts)
