@@ -12,9 +12,9 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 import seq2sparse
-from seq2sparse.formats import classes
-from seq2sparse.formats.sequencefile_writer import Layout
-from seq2sparse.formats.writables import encode_texts
+from seq2sparse.formats.sequencefile.writer import Layout
+from seq2sparse.formats.writables import classes
+from seq2sparse.formats.writables.coding import encode_texts
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 _BATCH = 100_000

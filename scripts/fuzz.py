@@ -33,11 +33,11 @@ import pyarrow as pa
 
 from seq2sparse import cli
 from seq2sparse.errors import InputError
-from seq2sparse.formats import classes, writables
-from seq2sparse.formats.sequencefile import read_header, read_records
-from seq2sparse.formats.sequencefile_writer import Layout
-from seq2sparse.formats.vectors import decode_vectors
-from seq2sparse.record import parse_record
+from seq2sparse.formats.sequencefile.reader import read_header, read_records
+from seq2sparse.formats.sequencefile.writer import Layout
+from seq2sparse.formats.writables import classes, coding
+from seq2sparse.formats.writables.vectors import decode_vectors
+from seq2sparse.results.manifest import parse_manifest
 
 DATA = Path(__file__).resolve().parents[1] / "tests" / "data"
 RESULTS = sorted(path.parent for path in DATA.glob("stored/*/*/_run.json"))
@@ -136,7 +136,7 @@ def damaged_file(samples: dict[str, list[bytes]], foreign: list[bytes], rng: ran
         values = rng.choices(samples[value_class], k=rng.choice([1, 2, 5, 5, 5, 80]))
         if target == "writable":
             values.insert(rng.randrange(len(values)), damage(values[0], rng))
-        keys = writables.encode_ints(np.arange(len(values)))
+        keys = coding.encode_ints(np.arange(len(values)))
         body += b"".join(layout.encode(keys, pa.array(values, pa.binary())))
     if target == "file":
         return damage(layout.header() + body, rng)
@@ -151,9 +151,9 @@ def check_decoded(class_name: str, raw: pa.BinaryArray, where: str) -> None:
         if vectors.names is not None:
             vectors.names.validate(full=True)
         return
-    decoded = writables.decode(class_name, raw, where)
+    decoded = coding.decode(class_name, raw, where)
     assert len(decoded) == len(raw)
-    (writables.to_text(decoded)[0] if decoded.type == pa.binary() else decoded).validate(full=True)
+    (coding.to_text(decoded)[0] if decoded.type == pa.binary() else decoded).validate(full=True)
 
 
 def count_records(data: bytes, bounds: list[int], batch_bytes: int) -> int | None:
@@ -217,7 +217,7 @@ def record_cases() -> Case:
 
     def case(rng: random.Random) -> bool:
         try:
-            parse_record(damaged_record(rng.choice(records), rng), "FILE")
+            parse_manifest(damaged_record(rng.choice(records), rng), "FILE")
         except InputError as error:
             assert str(error).startswith("FILE ") and str(error).isprintable(), repr(error)
             assert len(str(error)) < 400, repr(error)

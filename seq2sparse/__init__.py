@@ -26,9 +26,9 @@ _LAZY = {
     "vectorize": "api.jobs",
     "read_sequencefile": "api.sequencefiles",
     "write_sequencefile": "api.sequencefiles",
-    "Vector": "formats.python_values",
-    "PairSummary": "summary",
-    "VectorSummary": "summary",
+    "Vector": "formats.writables.python_values",
+    "PairSummary": "results.summary",
+    "VectorSummary": "results.summary",
 }
 __all__ = [
     "EmptyResultError",
@@ -53,8 +53,8 @@ __all__ = [
 if TYPE_CHECKING:
     from seq2sparse.api.jobs import Loaded, cooccur, load, transform, vectorize
     from seq2sparse.api.sequencefiles import read_sequencefile, write_sequencefile
-    from seq2sparse.formats.python_values import Vector
-    from seq2sparse.summary import PairSummary, VectorSummary
+    from seq2sparse.formats.writables.python_values import Vector
+    from seq2sparse.results.summary import PairSummary, VectorSummary
 else:
     # Hidden from type checkers, which would otherwise accept any name.
     def __getattr__(name: str) -> object:

@@ -9,9 +9,9 @@ from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
 
+from seq2sparse.commands.shared.signals import exit_on_signals
+from seq2sparse.commands.shared.streams import discard_output, prepare_streams
 from seq2sparse.errors import OptionError, Seq2SparseError
-from seq2sparse.terminal.signals import exit_on_signals
-from seq2sparse.terminal.streams import discard_output, prepare_streams
 
 if TYPE_CHECKING:
     import click

@@ -1,5 +1,7 @@
 """The stated limits. docs/guarantees.md gives the reason for each."""
 
+MIB = 1 << 20
+
 MAX_RECORD_BYTES = 1 << 30
 # A named vector stores its key behind a 16-bit length.
 MAX_KEY_BYTES = (1 << 16) - 1

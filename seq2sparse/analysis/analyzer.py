@@ -5,17 +5,23 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
-from seq2sparse.analysis import cjk, filters
+from seq2sparse.analysis import filters
 from seq2sparse.analysis.filters import Filter
-from seq2sparse.analysis.functions import TextFunction, call_on_each, chinese_words, pattern_function
 from seq2sparse.analysis.porter import porter_stems
-from seq2sparse.analysis.runs import letter_spans, whitespace_spans
 from seq2sparse.analysis.spec import AnalyzerSpec
-from seq2sparse.analysis.standard import standard_spans
+from seq2sparse.analysis.tokenizers import cjk
+from seq2sparse.analysis.tokenizers.functions import (
+    TextFunction,
+    call_on_each,
+    chinese_words,
+    pattern_function,
+)
+from seq2sparse.analysis.tokenizers.simple import letter_spans, whitespace_spans
+from seq2sparse.analysis.tokenizers.standard import standard_spans
+from seq2sparse.analysis.tokenizers.windows import WindowTokenizer
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.analysis.user_function import load_function
-from seq2sparse.analysis.windows import WindowTokenizer
-from seq2sparse.arrays import batches, binary_parts
+from seq2sparse.arrays.basics import batches, binary_parts
 
 ENGLISH_STOP_WORDS = frozenset(
     {

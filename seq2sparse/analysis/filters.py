@@ -7,10 +7,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seq2sparse.analysis import word_break as wb
-from seq2sparse.analysis.characters import from_code_points, from_utf8, map_code_points, to_code_points
-from seq2sparse.analysis.runs import letters
-from seq2sparse.arrays import offsets_of, to_arrow
+from seq2sparse.analysis.tokenizers import word_break as wb
+from seq2sparse.analysis.tokenizers.characters import (
+    from_code_points,
+    from_utf8,
+    map_code_points,
+    to_code_points,
+)
+from seq2sparse.analysis.tokenizers.simple import letters
+from seq2sparse.arrays.basics import offsets_of, to_arrow
 
 Filter: TypeAlias = Callable[[pa.StringArray], pa.StringArray]
 

@@ -11,8 +11,8 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.analysis.characters import keep_code_points, to_code_points
-from seq2sparse.arrays import Bytes, Ints, Mask, offsets_of
+from seq2sparse.analysis.tokenizers.characters import keep_code_points, to_code_points
+from seq2sparse.arrays.basics import Bytes, Ints, Mask, offsets_of
 
 _STEP_1A = {"sses": "ss", "ies": "i", "ss": "ss", "s": ""}
 _STEP_2 = {

@@ -7,8 +7,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from seq2sparse.arrays import string_run_starts, to_arrow, to_numpy
-from seq2sparse.byte_order import byte_order
+from seq2sparse.arrays.basics import string_group_starts, to_arrow, to_numpy
+from seq2sparse.arrays.sorting import byte_order
 
 _BATCH_IDS = 1 << 16
 
@@ -32,7 +32,7 @@ class Tokens:
         order = byte_order(terms)
         terms = terms.take(to_arrow(order))
         # The empty terms come first, and so get the id -1.
-        starts = string_run_starts(terms) & (to_numpy(pc.binary_length(terms)) > 0)
+        starts = string_group_starts(terms) & (to_numpy(pc.binary_length(terms)) > 0)
         term_ids = np.empty(len(order), np.int32)
         term_ids[order] = np.cumsum(starts, dtype=np.int32) - 1
 

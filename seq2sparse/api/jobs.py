@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import numpy as np
 
-from seq2sparse import jobs
 from seq2sparse.api.keywords import (
     AnyPath,
     CooccurKeywords,
@@ -18,11 +17,12 @@ from seq2sparse.api.keywords import (
     path_text,
     resolver_of,
 )
-from seq2sparse.keywords import weight_name
-from seq2sparse.result import Result
-from seq2sparse.results.matrix import read_rows, read_terms
-from seq2sparse.summary import PairSummary, VectorSummary
-from seq2sparse.workspace import Silent
+from seq2sparse.engines.workspace import Silent
+from seq2sparse.jobs import start
+from seq2sparse.options.keywords import weight_name
+from seq2sparse.results.folder import Result
+from seq2sparse.results.summary import PairSummary, VectorSummary
+from seq2sparse.tools.matrix import read_rows, read_terms
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
@@ -41,7 +41,7 @@ def vectorize(
 ) -> VectorSummary:
     """Turns the documents in `inputs` into sparse vectors in the folder `output`, as the command does."""
     given = checked(keywords, VectorizeKeywords)
-    return jobs.vectorize(_paths(inputs), path_text("output", output), given, Silent())
+    return start.vectorize(_paths(inputs), path_text("output", output), given, Silent())
 
 
 def transform(
@@ -52,7 +52,7 @@ def transform(
 ) -> VectorSummary:
     """Vectorizes new documents with the dictionary, frequencies and options of the finished run `model`."""
     given = checked(keywords, TransformKeywords)
-    return jobs.transform(
+    return start.transform(
         path_text("model", model), _paths(inputs), path_text("output", output), given, Silent()
     )
 
@@ -62,7 +62,7 @@ def cooccur(
 ) -> PairSummary:
     """Counts how often each word is near each other word on a line."""
     given = checked(keywords, CooccurKeywords)
-    return jobs.cooccur(_paths(inputs), path_text("output", output), given, Silent())
+    return start.cooccur(_paths(inputs), path_text("output", output), given, Silent())
 
 
 def load(folder: AnyPath, *, weight: str | None = None, **keywords: Unpack[StorageKeywords]) -> Loaded:

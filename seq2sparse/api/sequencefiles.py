@@ -8,14 +8,14 @@ import pyarrow as pa
 
 from seq2sparse.api.keywords import AnyPath, StorageKeywords, check_type, path_text, resolver_of
 from seq2sparse.errors import InputError, OptionError
-from seq2sparse.formats.classes import Compression, codec_class
-from seq2sparse.formats.python_values import ENCODERS, UNSUITABLE, class_of, to_python
-from seq2sparse.formats.sequencefile_writer import Layout
-from seq2sparse.inputs.opening import open_verified
-from seq2sparse.inputs.records import header_and_batches
-from seq2sparse.neighbours.files import find_files
+from seq2sparse.formats.sequencefile.batches import header_and_batches
+from seq2sparse.formats.sequencefile.writer import Layout
+from seq2sparse.formats.writables.classes import Compression, codec_class
+from seq2sparse.formats.writables.python_values import ENCODERS, UNSUITABLE, class_of, to_python
+from seq2sparse.storage.checksums import open_verified
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.single_files import publish_file
+from seq2sparse.storage.publish.single_files import publish_file
+from seq2sparse.tools.mahout.files import find_files
 
 _RECORDS_AT_ONCE = 1000
 

@@ -5,11 +5,11 @@ from typing import Any
 
 import click
 
-from seq2sparse import jobs
-from seq2sparse.options import MEASURES, PAIR_FORMATS, PairOptions
-from seq2sparse.terminal import flags
-from seq2sparse.terminal.parsing import MahoutCommand, given, option
-from seq2sparse.terminal.report import run_and_report
+from seq2sparse.commands.shared import flags
+from seq2sparse.commands.shared.parsing import MahoutCommand, given, option
+from seq2sparse.commands.shared.report import run_and_report
+from seq2sparse.jobs import start
+from seq2sparse.options.groups import MEASURES, PAIR_FORMATS, PairOptions
 
 _DEFAULTS = PairOptions()
 _EPILOG = """\b
@@ -53,4 +53,4 @@ def command(inputs: tuple[str, ...], output: str, quiet: bool, **keywords: Any) 
       relative = N(a, b) / sum of N(a, *)
       ppmi     = log2(N(a, b) * T / (sum of N(a, *) * sum of N(*, b))), where that is positive
     """
-    run_and_report(partial(jobs.cooccur, inputs, output, given(keywords)), output, quiet)
+    run_and_report(partial(start.cooccur, inputs, output, given(keywords)), output, quiet)

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING
 
 import click
 
+from seq2sparse.commands.shared import flags
+from seq2sparse.commands.shared.parsing import MahoutCommand
+from seq2sparse.commands.shared.streams import STANDARD_OUTPUT, refuse_compressed_name
 from seq2sparse.errors import OptionError
-from seq2sparse.options import WEIGHTS
-from seq2sparse.terminal import flags
-from seq2sparse.terminal.parsing import MahoutCommand
-from seq2sparse.terminal.targets import STANDARD_OUTPUT, refuse_compressed_name
+from seq2sparse.options.groups import WEIGHTS
 
 if TYPE_CHECKING:
-    from seq2sparse.results.export import Exported
+    from seq2sparse.tools.export import Exported
 
 FORMATS = ("npz", "parquet", "mtx", "svm")
 _EPILOG = """\b
@@ -70,8 +70,8 @@ def command(
     FILE.keys.jsonl names the rows, FILE.terms.jsonl the columns and, for svm, FILE.labels.jsonl the labels,
     with one JSON string a line.
     """
-    from seq2sparse.keywords import weight_name
-    from seq2sparse.result import Result
+    from seq2sparse.options.keywords import weight_name
+    from seq2sparse.results.folder import Result
     from seq2sparse.storage.resolve import Resolver
 
     refuse_compressed_name(output)
@@ -83,7 +83,7 @@ def command(
     labels_file = None if labels is None else locate(labels)
     scratch = locate(temp_dir) if temp_dir else None
 
-    from seq2sparse.results.export import export
+    from seq2sparse.tools.export import export
 
     done = export(Result(locate(run)), target, kind, weight=weight, labels_file=labels_file, temp_dir=scratch)
     if not quiet:

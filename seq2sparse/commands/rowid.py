@@ -4,8 +4,8 @@ from typing import Any
 
 import click
 
-from seq2sparse.terminal import flags, neighbours
-from seq2sparse.terminal.parsing import MahoutCommand
+from seq2sparse.commands.shared import flags, mahout_tools
+from seq2sparse.commands.shared.parsing import MahoutCommand
 
 _EPILOG = """\b
 Examples:
@@ -15,7 +15,7 @@ Examples:
 
 
 @click.command(cls=MahoutCommand, epilog=_EPILOG)
-@neighbours.inputs("The vectors")
+@mahout_tools.inputs("The vectors")
 @flags.output
 @flags.storage
 @flags.quiet
@@ -25,7 +25,7 @@ def command(inputs: tuple[str, ...], output: str, quiet: bool, **keywords: Any) 
     Writes `matrix` (number to vector) and `docIndex` (number to key), and leaves the rest of the output
     folder alone, so that may be the run's own.
     """
-    from seq2sparse.neighbours.rowid import number_rows
+    from seq2sparse.tools.mahout.rowid import number_rows
 
-    rows = number_rows(inputs, output, neighbours.settings_of(keywords, quiet, writes_sequencefiles=True))
-    neighbours.note(f"rows numbered: {rows:,}", quiet)
+    rows = number_rows(inputs, output, mahout_tools.settings_of(keywords, quiet, writes_sequencefiles=True))
+    mahout_tools.note(f"rows numbered: {rows:,}", quiet)

@@ -4,11 +4,11 @@ from typing import Any
 
 import click
 
-from seq2sparse.budget import MIB
+from seq2sparse.commands.shared import flags, mahout_tools
+from seq2sparse.commands.shared.parsing import MahoutCommand
 from seq2sparse.errors import OptionError
-from seq2sparse.inputs.options import InputOptions
-from seq2sparse.terminal import flags, neighbours
-from seq2sparse.terminal.parsing import MahoutCommand
+from seq2sparse.limits import MIB
+from seq2sparse.options.reading import InputOptions
 
 _EPILOG = """\b
 Examples:
@@ -26,7 +26,7 @@ def _refuse_filter(_context: click.Context, _param: click.Parameter, name: str |
 
 
 @click.command(cls=MahoutCommand, epilog=_EPILOG)
-@neighbours.inputs("The texts")
+@mahout_tools.inputs("The texts")
 @flags.output
 @flags.overwrite
 @flags.paths(
@@ -39,7 +39,7 @@ def _refuse_filter(_context: click.Context, _param: click.Parameter, name: str |
     help="Start a new file after this much text.",
 )
 @flags.paths("-prefix", "--keyPrefix", "key_prefix", metavar="TEXT", help="Goes before each /relative/path.")
-@neighbours.method("Whether the files are named part-m-NNNNN or chunk-N.")
+@mahout_tools.method("Whether the files are named part-m-NNNNN or chunk-N.")
 @flags.reading("-c", "--charset", metavar="NAME", default="utf-8", help="The encoding of the texts.")
 @flags.decode_errors
 @flags.reading("-filter", "--fileFilterClass", hidden=True, expose_value=False, callback=_refuse_filter)
@@ -61,18 +61,18 @@ def command(
 
     The main job reads a folder of texts by itself, so only older scripts and other tools need this.
     """
-    from seq2sparse.neighbours.seqdirectory import pack_texts
+    from seq2sparse.tools.mahout.seqdirectory import pack_texts
 
     packed = pack_texts(
         inputs,
         output,
-        neighbours.settings_of(keywords, quiet, writes_sequencefiles=True),
+        mahout_tools.settings_of(keywords, quiet, writes_sequencefiles=True),
         InputOptions(input_format="files", charset=charset, decode_errors=decode_errors),
         key_prefix=key_prefix or "",
         chunk_bytes=chunk_size * MIB,
         sequential=method == "sequential",
     )
-    neighbours.note(
+    mahout_tools.note(
         f"files packed: {packed.documents:,}; with malformed bytes replaced: {packed.malformed_documents:,}; "
         f"skipped as hidden or a run's results: {packed.skipped_files:,}",
         quiet,

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from seq2sparse.terminal import flags, neighbours
-from seq2sparse.terminal.parsing import MahoutCommand, option
+from seq2sparse.commands.shared import flags, mahout_tools
+from seq2sparse.commands.shared.parsing import MahoutCommand, option
 
 _EPILOG = """\b
 Examples:
@@ -15,12 +15,12 @@ Examples:
   seq2sparse seqdumper -i out/tfidf-vectors -c
 """
 printing = partial(option, group="Printing")
-number = partial(printing, metavar="N", type=neighbours.JAVA_COUNT)
+number = partial(printing, metavar="N", type=mahout_tools.JAVA_COUNT)
 
 
 @click.command(cls=MahoutCommand, epilog=_EPILOG)
-@neighbours.inputs("The SequenceFiles", "-s", "--seqFile")
-@neighbours.dump_output
+@mahout_tools.inputs("The SequenceFiles", "-s", "--seqFile")
+@mahout_tools.dump_output
 @number("-n", "--numItems", "num_items", help="At most so many records of each file.")
 @number("-b", "--substring", help="At most so many characters of each value.")
 @printing("-c", "--count", "count_only", is_flag=True, help="Count all the records, and print none.")
@@ -29,12 +29,12 @@ number = partial(printing, metavar="N", type=neighbours.JAVA_COUNT)
 @flags.storage
 def command(inputs: tuple[str, ...], output: str | None, **keywords: Any) -> None:
     """Prints the records of SequenceFiles, as lines of `Key: k: Value: v`."""
-    from seq2sparse.neighbours.files import find_inputs
-    from seq2sparse.neighbours.seqdumper import RecordDump, dump_records
+    from seq2sparse.tools.mahout.files import find_inputs
+    from seq2sparse.tools.mahout.seqdumper import RecordDump, dump_records
 
     dump = RecordDump(**{field.name: keywords.pop(field.name) for field in fields(RecordDump)})
-    settings = neighbours.settings_of(keywords, dump.quiet, writes_sequencefiles=False)
-    target = neighbours.dump_target(output, settings)
+    settings = mahout_tools.settings_of(keywords, dump.quiet, writes_sequencefiles=False)
+    target = mahout_tools.dump_target(output, settings)
     found = find_inputs(inputs, settings, [target] if target else [])
     pieces = dump_records(found.named, found.files, dump, settings.temp_dir)
-    neighbours.write_dump(pieces, target, [file.location for file in found.files])
+    mahout_tools.write_dump(pieces, target, [file.location for file in found.files])

@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
+from seq2sparse.commands.shared import flags, mahout_tools
+from seq2sparse.commands.shared.parsing import MahoutCommand, option
 from seq2sparse.errors import OptionError
-from seq2sparse.inputs.options import InputOptions
-from seq2sparse.terminal import flags, neighbours
-from seq2sparse.terminal.parsing import MahoutCommand, option
+from seq2sparse.options.reading import InputOptions
 
 _EPILOG = """\b
 Examples:
@@ -23,11 +23,11 @@ records = partial(test_set, type=click.IntRange(0))
 
 
 @click.command(cls=MahoutCommand, epilog=_EPILOG)
-@neighbours.inputs("SequenceFiles, or text with a record on each line")
+@mahout_tools.inputs("SequenceFiles, or text with a record on each line")
 @folder("-tr", "--trainingOutput", "training", help="For the training set. Files keep their names.")
 @folder("-te", "--testOutput", "test", help="For the test set.")
 @folder("-mro", "--mapRedOutputDir", "both", help="Instead, for training-r-00000 and test-r-00000.")
-@neighbours.method("If all three folders are given, mapreduce writes -mro and sequential the other two.")
+@mahout_tools.method("If all three folders are given, mapreduce writes -mro and sequential the other two.")
 @flags.overwrite
 @percentage("-rp", "--randomSelectionPct", "rp", help="This percentage of each file, at random.")
 @records("-rs", "--randomSelectionSize", "rs", help="So many records of each file, at random.")
@@ -56,8 +56,8 @@ def command(
     **keywords: Any,
 ) -> None:
     """Divides the records of each file between a training set and a test set of an exact size."""
-    from seq2sparse.neighbours.holdout import Holdout
-    from seq2sparse.neighbours.split import Splitter
+    from seq2sparse.tools.mahout.holdout import Holdout
+    from seq2sparse.tools.mahout.split import Splitter
 
     sizes = [(flag, amount) for flag in _SIZES if (amount := keywords.pop(flag)) is not None]
     if len(sizes) != 1:
@@ -70,7 +70,7 @@ def command(
         location=location,
         seed=seed,
     )
-    settings = neighbours.settings_of(keywords, quiet, writes_sequencefiles=True)
+    settings = mahout_tools.settings_of(keywords, quiet, writes_sequencefiles=True)
     splitter = Splitter(holdout, settings, InputOptions(charset=charset).decoding, only_sequencefiles)
     if training and test and (method == "sequential" or not both):
         divided = splitter.into_folders(inputs, training, test)
@@ -79,5 +79,5 @@ def command(
     else:
         raise OptionError("give the folders to write: -tr and -te, or -mro")
     if divided.skipped:
-        neighbours.note(f"skipped, since their names begin with _ or a dot: {divided.skipped:,}", quiet)
-    neighbours.note(f"training records: {divided.training:,}; test records: {divided.test:,}", quiet)
+        mahout_tools.note(f"skipped, since their names begin with _ or a dot: {divided.skipped:,}", quiet)
+    mahout_tools.note(f"training records: {divided.training:,}; test records: {divided.test:,}", quiet)

@@ -7,10 +7,10 @@ from importlib.util import find_spec
 
 import click
 
+from seq2sparse.commands.shared import flags
+from seq2sparse.commands.shared.parsing import MahoutCommand
+from seq2sparse.commands.shared.streams import print_bytes
 from seq2sparse.errors import OptionError, missing_extra
-from seq2sparse.terminal import flags
-from seq2sparse.terminal.parsing import MahoutCommand
-from seq2sparse.terminal.streams import print_bytes
 
 _EPILOG = """\b
 Examples:
@@ -47,21 +47,21 @@ def command(
     if plot and not find_spec("matplotlib"):
         raise missing_extra("--plot", "plot")
 
-    from seq2sparse.result import Result
-    from seq2sparse.results.sorting import sorting_job
-    from seq2sparse.results.stats import measure
+    from seq2sparse.commands.shared.stats_text import describe
+    from seq2sparse.results.folder import Result
+    from seq2sparse.storage.publish.single_files import publish_file
     from seq2sparse.storage.resolve import Resolver
-    from seq2sparse.storage.single_files import publish_file
-    from seq2sparse.terminal.stats_text import describe
+    from seq2sparse.tools.sorting import sorting_driver
+    from seq2sparse.tools.stats import measure
 
     locate = Resolver(fs, properties).locate
     result, picture = Result(locate(run)), locate(plot) if plot else None
     if picture:
         result.protect(picture)
-    with sorting_job(locate(temp_dir) if temp_dir else None) as job, result.unchanged():
-        stats = measure(result, job, min(top, sys.maxsize))
+    with sorting_driver(locate(temp_dir) if temp_dir else None) as driver, result.unchanged():
+        stats = measure(result, driver, min(top, sys.maxsize))
     if picture:
-        from seq2sparse.terminal.stats_plot import draw
+        from seq2sparse.commands.shared.stats_plot import draw
 
         with publish_file(picture) as file:
             draw(stats, file)

@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from seq2sparse import jobs
-from seq2sparse.terminal import flags
-from seq2sparse.terminal.parsing import MahoutCommand, given
-from seq2sparse.terminal.report import run_and_report
+from seq2sparse.commands.shared import flags
+from seq2sparse.commands.shared.parsing import MahoutCommand, given
+from seq2sparse.commands.shared.report import run_and_report
+from seq2sparse.jobs import start
 
 _EPILOG = """\b
 Examples:
@@ -36,4 +36,4 @@ def command(model: str, inputs: tuple[str, ...], output: str, quiet: bool, **key
     output give those of that run: they are checked against the model's own vectors. A document with no known
     term gets an empty vector.
     """
-    run_and_report(partial(jobs.transform, model, inputs, output, given(keywords)), output, quiet)
+    run_and_report(partial(start.transform, model, inputs, output, given(keywords)), output, quiet)

@@ -6,8 +6,8 @@ from typing import Any
 
 import click
 
-from seq2sparse.terminal import flags, neighbours
-from seq2sparse.terminal.parsing import MahoutCommand, option
+from seq2sparse.commands.shared import flags, mahout_tools
+from seq2sparse.commands.shared.parsing import MahoutCommand, option
 
 _EPILOG = """\b
 Examples:
@@ -15,13 +15,13 @@ Examples:
   seq2sparse vectordump -i out/tf-vectors -d out/dictionary.file-0 --csv -o counts.csv
 """
 printing = partial(option, group="Printing")
-number = partial(printing, metavar="N", type=neighbours.JAVA_COUNT)
+number = partial(printing, metavar="N", type=mahout_tools.JAVA_COUNT)
 switch = partial(option, group="Switches", is_flag=True, optional_value=True)
 
 
 @click.command(cls=MahoutCommand, epilog=_EPILOG)
-@neighbours.inputs("The vectors")
-@neighbours.dump_output
+@mahout_tools.inputs("The vectors")
+@mahout_tools.dump_output
 @flags.paths(
     "-d",
     "--dictionary",
@@ -70,14 +70,14 @@ def command(
 
     As in Mahout, a switch may be followed by any value, such as -p true. The value false turns it off.
     """
-    from seq2sparse.neighbours.files import find_files, find_inputs
-    from seq2sparse.neighbours.terms import read_terms
-    from seq2sparse.neighbours.vectordump import VectorDump, dump_vectors
+    from seq2sparse.tools.mahout.files import find_files, find_inputs
+    from seq2sparse.tools.mahout.terms import read_terms
+    from seq2sparse.tools.mahout.vectordump import VectorDump, dump_vectors
 
     dump = VectorDump(**{field.name: keywords.pop(field.name) for field in fields(VectorDump)})
-    settings = neighbours.settings_of(keywords, quiet, writes_sequencefiles=False)
-    target = neighbours.dump_target(output, settings)
+    settings = mahout_tools.settings_of(keywords, quiet, writes_sequencefiles=False)
+    target = mahout_tools.dump_target(output, settings)
     files = find_inputs(inputs, settings, [target] if target else []).files
     term_files = find_files(settings.expand(dictionary)) if dictionary else []
     pieces = dump_vectors(files, read_terms(term_files, dictionary_type) if term_files else None, dump)
-    neighbours.write_dump(pieces, target, [file.location for file in files + term_files])
+    mahout_tools.write_dump(pieces, target, [file.location for file in files + term_files])

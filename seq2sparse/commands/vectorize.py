@@ -5,10 +5,10 @@ from typing import Any
 
 import click
 
-from seq2sparse import jobs
-from seq2sparse.terminal import flags
-from seq2sparse.terminal.parsing import MahoutCommand, given
-from seq2sparse.terminal.report import run_and_report
+from seq2sparse.commands.shared import flags
+from seq2sparse.commands.shared.parsing import MahoutCommand, given
+from seq2sparse.commands.shared.report import run_and_report
+from seq2sparse.jobs import start
 from seq2sparse.version import __version__
 
 _EPILOG = """\b
@@ -50,4 +50,4 @@ def command(inputs: tuple[str, ...], output: str, quiet: bool, **keywords: Any) 
     For a term that occurs tf times in a document, and in df of N documents:
       tfidf = sqrt(tf) * (ln(N / (df + 1)) + 1)
     """
-    run_and_report(partial(jobs.vectorize, inputs, output, given(keywords)), output, quiet)
+    run_and_report(partial(start.vectorize, inputs, output, given(keywords)), output, quiet)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 Item = TypeVar("Item")
-Result = TypeVar("Result")
+Outcome = TypeVar("Outcome")
 
 
 class Follower(NamedTuple):
@@ -17,11 +17,11 @@ class Follower(NamedTuple):
 class Engine(Protocol):
     def map(
         self,
-        task: Callable[[Item], Result],
+        task: Callable[[Item], Outcome],
         items: Sequence[Item],
         on_done: Callable[[], None],
         followers: Sequence[Follower] = (),
-    ) -> tuple[list[Result], list[Any]]:
+    ) -> tuple[list[Outcome], list[Any]]:
         """Calls `task` on each item, and each follower, perhaps more than once. Gives both their results.
 
         Tasks, items and results are small and picklable: the data itself is in files. `on_done` is called,

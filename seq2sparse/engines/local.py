@@ -15,7 +15,7 @@ from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, Self
 
-from seq2sparse.engines.base import Follower, Item, Result
+from seq2sparse.engines.base import Follower, Item, Outcome
 from seq2sparse.engines.following import Following
 from seq2sparse.errors import WorkerError
 
@@ -50,11 +50,11 @@ class LocalEngine:
 
     def map(
         self,
-        task: Callable[[Item], Result],
+        task: Callable[[Item], Outcome],
         items: Sequence[Item],
         on_done: Callable[[], None],
         followers: Sequence[Follower] = (),
-    ) -> tuple[list[Result], list[Any]]:
+    ) -> tuple[list[Outcome], list[Any]]:
         futures: list[Future[Any]] = [Future() for _ in items]
         following = Following(followers, futures)
         for future in futures + following.futures:

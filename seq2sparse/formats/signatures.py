@@ -2,7 +2,7 @@
 
 import re
 
-from seq2sparse.formats.classes import MAGIC, STRING_TUPLE
+from seq2sparse.formats.writables.classes import MAGIC, STRING_TUPLE
 
 # How much of a file `signature` needs, and how much `holds_tokens` does.
 SIGNATURE_BYTES = 10

@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from seq2sparse.arrays import batches, binary_parts, to_arrow
-from seq2sparse.buffers import lengths_of, neighbours_within
+from seq2sparse.arrays.basics import batches, binary_parts, to_arrow
+from seq2sparse.arrays.buffers import gather_batches, lengths_of
 from seq2sparse.errors import InputError
-from seq2sparse.formats.lines import too_long
-from seq2sparse.formats.rows import Rows
+from seq2sparse.formats.tables.rows import Rows
+from seq2sparse.formats.text.lines import too_long
 from seq2sparse.inputs.readers import FileRange, Request
 from seq2sparse.limits import MAX_KEY_BYTES, MAX_RECORD_BYTES
 
@@ -82,7 +82,7 @@ def numbered_keys(stem: str, first_row: int, count: int) -> pa.StringArray:
 
 def regroup(all_documents: Iterable[Documents], batch_bytes: int) -> Iterator[Documents]:
     """Joins neighbours that fit in one batch, such as those of small files."""
-    return map(_join, neighbours_within(all_documents, lambda d: d.texts.nbytes + d.keys.nbytes, batch_bytes))
+    return map(_join, gather_batches(all_documents, lambda d: d.texts.nbytes + d.keys.nbytes, batch_bytes))
 
 
 def _join(held: list[Documents]) -> Documents:

@@ -5,17 +5,24 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from seq2sparse.artifacts import COOCCUR_RUN, DICTIONARY, ROWID_FILES, RUN_RECORD, SUCCESS, VECTOR_RUN
 from seq2sparse.errors import InputError
 from seq2sparse.inputs.kinds import kind_by_name
-from seq2sparse.storage.artifacts import Artifacts
 from seq2sparse.storage.location import Entry, Location, walk
-from seq2sparse.storage.work_folder import WORK_PREFIX
+from seq2sparse.storage.publish.artifacts import Artifacts
+from seq2sparse.storage.publish.file_names import (
+    COOCCUR_RUN,
+    DICTIONARY,
+    MANIFEST,
+    ROWID_FILES,
+    SUCCESS,
+    VECTOR_RUN,
+)
+from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 
 # The folder in scratch space that holds the copies of streams.
 SPOOL = "spooled-streams"
 # Only these make a folder a run's, so that a user's own `wordcount` is read like any other folder.
-_RUN_MARKS = {RUN_RECORD, DICTIONARY + "0", VECTOR_RUN.unfinished_flag, COOCCUR_RUN.unfinished_flag}
+_RUN_MARKS = {MANIFEST, DICTIONARY + "0", VECTOR_RUN.unfinished_flag, COOCCUR_RUN.unfinished_flag}
 
 
 class Found(NamedTuple):

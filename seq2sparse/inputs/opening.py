@@ -1,17 +1,16 @@
 """Opening an input file so that damage, or a change while it is read, cannot pass unnoticed."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import BinaryIO
 
 from seq2sparse.errors import InputError
-from seq2sparse.formats.checksums import verified
-from seq2sparse.formats.classes import MAGIC
 from seq2sparse.formats.signatures import BINARY_KINDS, SIGNATURE_BYTES, signature
-from seq2sparse.inputs.changes import unchanged
+from seq2sparse.formats.writables.classes import MAGIC
 from seq2sparse.inputs.discover import InputFile
 from seq2sparse.inputs.kinds import DESCRIPTIONS, check_text_file, mixed_kinds
-from seq2sparse.storage.location import Location
+from seq2sparse.storage.changes import unchanged
+from seq2sparse.storage.checksums import open_verified
 
 
 @contextmanager
@@ -20,17 +19,6 @@ def open_input(file: InputFile) -> Iterator[BinaryIO]:
     with unchanged([file]), open_verified(file.location) as stream:
         _check_kind(file, stream.read(SIGNATURE_BYTES))
         stream.seek(0)
-        yield stream
-
-
-@contextmanager
-def open_verified(file: Location) -> Iterator[BinaryIO]:
-    """As Hadoop opens a file: checked against the `.crc` that may lie beside it on a local disk."""
-    crc = file.parent / f".{file.name}.crc"
-    with ExitStack() as stack:
-        stream = stack.enter_context(file.open())
-        if file.is_local and crc.stat():
-            stream = stack.enter_context(verified(stream, stack.enter_context(crc.open()), str(file)))
         yield stream
 
 

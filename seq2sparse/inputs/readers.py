@@ -6,18 +6,18 @@ from typing import BinaryIO, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seq2sparse.buffers import from_list
+from seq2sparse.arrays.buffers import from_list
 from seq2sparse.errors import InputError
-from seq2sparse.formats import classes
-from seq2sparse.formats.chunks import read_chunks, read_lines_until, seek_line
-from seq2sparse.formats.lines import line_blocks, split_lines
-from seq2sparse.formats.rows import Fields, Rows, count_replaced
-from seq2sparse.formats.sequencefile import Header, read_header, read_records
+from seq2sparse.formats.sequencefile.reader import Header, read_header, read_records
 from seq2sparse.formats.signatures import BINARY_KINDS
-from seq2sparse.formats.writables import decode, to_text
+from seq2sparse.formats.tables.rows import Fields, Rows, count_replaced
+from seq2sparse.formats.text.chunks import read_chunks, read_lines_until, seek_line
+from seq2sparse.formats.text.lines import line_blocks, split_lines
+from seq2sparse.formats.writables import classes
+from seq2sparse.formats.writables.coding import decode, to_text
 from seq2sparse.inputs.discover import InputFile
 from seq2sparse.inputs.opening import open_input
-from seq2sparse.inputs.options import InputOptions
+from seq2sparse.options.reading import InputOptions
 
 _TEXT_CLASSES = (classes.TEXT, classes.BYTES)
 _KEY_CLASSES = (*_TEXT_CLASSES, classes.INT, classes.LONG, classes.VINT, classes.VLONG, classes.NULL)
@@ -108,7 +108,7 @@ def _lines(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows
 
 
 def _jsonl(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
-    from seq2sparse.formats.jsonl import check_text_fields, read_jsonl
+    from seq2sparse.formats.tables.jsonl import check_text_fields, read_jsonl
 
     def line_name(line: int) -> str:
         earlier = _blocks(stream, part._replace(start=0, stop=part.start), options, 1) if part.start else []
@@ -127,14 +127,14 @@ def _jsonl(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows
 
 
 def _delimited(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
-    from seq2sparse.formats.delimited import HEADER_BYTES, read_delimited
+    from seq2sparse.formats.tables.delimited import HEADER_BYTES, read_delimited
 
     blocks = _blocks(stream, part, request.options, max(request.batch_bytes, HEADER_BYTES))
     return read_delimited(blocks, part.file.kind, request.fields, str(part.file))
 
 
 def _parquet(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
-    from seq2sparse.formats.parquet import read_parquet
+    from seq2sparse.formats.tables.parquet import read_parquet
 
     share = (part.start, part.stop, part.file.size)
     return read_parquet(stream, str(part.file), request.fields, part=share, batch_bytes=request.batch_bytes)

@@ -8,9 +8,9 @@ from seq2sparse.formats.signatures import BINARY_KINDS, signature
 from seq2sparse.inputs.discover import Corpus, InputFile
 from seq2sparse.inputs.documents import Documents, RowNumbersNeeded, documents_of, regroup
 from seq2sparse.inputs.kinds import read_head
-from seq2sparse.inputs.options import InputOptions
 from seq2sparse.inputs.readers import FileRange, Request, read_rows
 from seq2sparse.inputs.text_files import read_text_files
+from seq2sparse.options.reading import InputOptions
 
 __all__ = [
     "Documents",

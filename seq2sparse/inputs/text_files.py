@@ -5,17 +5,17 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays import binary_array
-from seq2sparse.buffers import from_list
-from seq2sparse.formats.chunks import read_chunks
-from seq2sparse.formats.lines import too_long
-from seq2sparse.formats.rows import count_replaced
+from seq2sparse.arrays.basics import binary_array
+from seq2sparse.arrays.buffers import from_list
+from seq2sparse.formats.tables.rows import count_replaced
+from seq2sparse.formats.text.chunks import read_chunks
+from seq2sparse.formats.text.lines import too_long
 from seq2sparse.inputs.discover import InputFile
 from seq2sparse.inputs.documents import MERGES, ROW_DIGITS, Documents
 from seq2sparse.inputs.opening import open_input
-from seq2sparse.inputs.options import InputOptions
 from seq2sparse.inputs.readers import FileRange, Request
 from seq2sparse.limits import MAX_RECORD_BYTES
+from seq2sparse.options.reading import InputOptions
 
 
 def read_text_files(ranges: Iterable[FileRange], request: Request, keyed: bool) -> Iterator[Documents]:

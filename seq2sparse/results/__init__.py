@@ -1,1 +1,1 @@
-"""What can be done with a finished run: read it as a matrix, export it, and measure it."""
+"""A finished output folder: its files, and the manifest `_run.json` that describes it."""

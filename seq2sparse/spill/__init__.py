@@ -1,6 +1,6 @@
-"""The one way in which data outgrows memory: sorted runs in scratch space, merged by key range.
+"""The one way in which data outgrows memory: sorted files in scratch space, merged by key range.
 
-Tasks write tables with a `key` column as runs (`runs`). The driver sees only the runs' block indexes, and
-cuts the key space into ranges that fit in memory (`merge`). Further tasks read one range each, in key
-order. `bundles` keeps the arrays that one task leaves for another and that need no merging.
+A task sorts a table by its `key` column and writes it as a segment (`segments`). The driver sees only each
+segment's index, and cuts the keys into ranges that fit in memory (`merge`). Further tasks read one range
+each. `bundles` keeps the arrays that one task leaves for another and that need no merging.
 """

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from seq2sparse.arrays import binary_array, binary_parts
+from seq2sparse.arrays.basics import binary_array, binary_parts
+from seq2sparse.engines.workspace import Workspace
 from seq2sparse.storage.location import Location
-from seq2sparse.workspace import Workspace
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The driver's side of a spill: choosing key ranges from the runs' indexes. It never reads a row."""
+"""The driver's side of a spill: choosing key ranges from the segments' indexes. It never reads a row."""
 
 import bisect
 import itertools
@@ -7,37 +7,41 @@ from dataclasses import replace
 from functools import partial
 from operator import itemgetter
 
-from seq2sparse.arrays import batches
-from seq2sparse.spill.runs import Key, KeyRange, Run, write_run
+from seq2sparse.arrays.basics import batches
+from seq2sparse.engines.workspace import Driver, Workspace
+from seq2sparse.spill.segments import Key, KeyRange, Segment, write_segment
 from seq2sparse.storage.location import Piece
-from seq2sparse.workspace import Job, Workspace
 
 
 class _Chain:
-    """Runs whose keys follow one another, so that together they are one long run."""
+    """Segments whose keys follow one another, so that together they are one long segment."""
 
-    def __init__(self, runs: Iterable[Run]) -> None:
-        self.runs = [run for run in runs if run.first_keys]
+    def __init__(self, segments: Iterable[Segment]) -> None:
+        self.segments = [segment for segment in segments if segment.first_keys]
 
-    def overlap(self, low: Key | None, high: Key | None) -> Iterator[tuple[Run, int, int]]:
-        """The blocks that may hold keys from `low` up to `high`, as (run, start, stop)."""
-        first = 0 if low is None else bisect.bisect_left(self.runs, low, key=lambda run: run.last_keys[-1])
-        for number in range(first, len(self.runs)):
-            start, stop = self.runs[number].overlap(low, high)
+    def overlap(self, low: Key | None, high: Key | None) -> Iterator[tuple[Segment, int, int]]:
+        """The blocks that may hold keys from `low` up to `high`, as (segment, start, stop)."""
+        first = (
+            0
+            if low is None
+            else bisect.bisect_left(self.segments, low, key=lambda segment: segment.last_keys[-1])
+        )
+        for number in range(first, len(self.segments)):
+            start, stop = self.segments[number].overlap(low, high)
             if start >= stop:
                 return
-            yield self.runs[number], start, stop
+            yield self.segments[number], start, stop
 
 
 class Spill:
-    """All the runs of one kind. There must be at least one, which may be empty."""
+    """All the segments of one kind. There must be at least one, which may be empty."""
 
-    def __init__(self, job: Job, runs: Iterable[Run]) -> None:
-        runs = list(runs)
-        self._job, self._schema = job, runs[0].schema
-        self._chains = [_Chain([run]) for run in runs if run.first_keys]
-        self._files = [run.location for run in runs]
-        while len(self._chains) > job.space.budget.fan_in:
+    def __init__(self, driver: Driver, segments: Iterable[Segment]) -> None:
+        segments = list(segments)
+        self._driver, self._schema = driver, segments[0].schema
+        self._chains = [_Chain([segment]) for segment in segments if segment.first_keys]
+        self._files = [segment.location for segment in segments]
+        while len(self._chains) > driver.space.budget.fan_in:
             self._merge_some()
 
     def ranges(
@@ -49,7 +53,7 @@ class Spill:
         comes in fragments. `beside` is a spill with the same keys, of which the tasks will read as much.
         """
         blocks = _block_sizes(self._chains + (beside._chains if beside else []))
-        size = self._job.space.budget.share(sum(map(itemgetter(1), blocks)), expansion)
+        size = self._driver.space.budget.share(sum(map(itemgetter(1), blocks)), expansion)
         return self._cut(self._chains, blocks, size, split_keys)
 
     def select(self, low: Key | None, high: Key | None) -> KeyRange:
@@ -64,7 +68,7 @@ class Spill:
             file.remove()
 
     def _select(self, chains: list[_Chain], low: Key | None, high: Key | None) -> KeyRange:
-        pieces = [run.piece(*blocks) for chain in chains for run, *blocks in chain.overlap(low, high)]
+        pieces = [segment.piece(*blocks) for chain in chains for segment, *blocks in chain.overlap(low, high)]
         return KeyRange(self._schema, low, high, pieces)
 
     def _cut(
@@ -87,7 +91,7 @@ class Spill:
         Each task reads from every chain, so with too many of them the reads would grow with the square of
         the data.
         """
-        budget = self._job.space.budget
+        budget = self._driver.space.budget
         groups: list[list[_Chain]] = []
         rest = self._chains
         while len(rest) > 1 and (excess := len(groups) + len(rest) - budget.fan_in) > 0:
@@ -95,24 +99,28 @@ class Spill:
             groups.append(rest[:count])
             rest = rest[count:]
         plans = [self._cut(group, _block_sizes(group), budget.task_bytes, True) for group in groups]
-        runs = self._job.map("merging runs", partial(_rewrite, self._job.space), [*itertools.chain(*plans)])
-        merged = {run.location for group in groups for chain in group for run in chain.runs}
+        segments = self._driver.map(
+            "merging segments", partial(_rewrite, self._driver.space), [*itertools.chain(*plans)]
+        )
+        merged = {segment.location for group in groups for chain in group for segment in chain.segments}
         for file in merged:
             file.remove()
-        self._files = [file for file in self._files if file not in merged] + [run.location for run in runs]
-        in_order = iter(runs)
+        self._files = [file for file in self._files if file not in merged] + [
+            segment.location for segment in segments
+        ]
+        in_order = iter(segments)
         self._chains = [_Chain(itertools.islice(in_order, len(plan))) for plan in plans] + rest
 
 
-def _rewrite(space: Workspace, rows: KeyRange) -> Run:
-    return write_run(space, rows.read())
+def _rewrite(space: Workspace, rows: KeyRange) -> Segment:
+    return write_segment(space, rows.read())
 
 
 def _block_sizes(chains: list[_Chain]) -> list[tuple[Key, int]]:
     """The first key and the size of every block, in key order: a sample of the keys, weighted by bytes."""
     blocks: list[tuple[Key, int]] = []
-    for run in (run for chain in chains for run in chain.runs):
-        blocks += zip(run.first_keys, (run.offsets[1:] - run.offsets[:-1]).tolist(), strict=True)
+    for segment in (segment for chain in chains for segment in chain.segments):
+        blocks += zip(segment.first_keys, (segment.offsets[1:] - segment.offsets[:-1]).tolist(), strict=True)
     return sorted(blocks, key=itemgetter(0))
 
 
@@ -137,9 +145,9 @@ def _boundaries(blocks: list[tuple[Key, int]], size: int) -> tuple[list[Key], se
 def _fragments(chains: list[_Chain], key: Key, size: int) -> Iterator[list[Piece]]:
     """The blocks of one key, in the order in which they were spilled, in shares of at most `size`."""
     share: list[Piece] = []
-    for run, first, last in (found for chain in chains for found in chain.overlap(key, _successor(key))):
-        for start, stop in batches(run.offsets[first : last + 1], size):
-            piece = run.piece(first + start, first + stop)
+    for segment, first, last in (found for chain in chains for found in chain.overlap(key, _successor(key))):
+        for start, stop in batches(segment.offsets[first : last + 1], size):
+            piece = segment.piece(first + start, first + stop)
             if share and sum(other.length for other in share) + piece.length > size:
                 yield share
                 share = []

@@ -6,9 +6,8 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seq2sparse.arrays import Ints, Mask, run_starts, string_run_starts, to_arrow, to_numpy
-from seq2sparse.byte_order import byte_order
-from seq2sparse.integer_order import integer_order
+from seq2sparse.arrays.basics import Ints, Mask, group_starts, string_group_starts, to_arrow, to_numpy
+from seq2sparse.arrays.sorting import byte_order, integer_order
 
 
 @dataclass(frozen=True)
@@ -52,7 +51,7 @@ def sort_rows(rows: pa.RecordBatch) -> pa.RecordBatch:
 
 def key_starts(keys: pa.Array) -> Mask:
     """True where one of the sorted keys differs from the one before it."""
-    return run_starts(to_numpy(keys)) if pa.types.is_integer(keys.type) else string_run_starts(keys)
+    return group_starts(to_numpy(keys)) if pa.types.is_integer(keys.type) else string_group_starts(keys)
 
 
 def group_sums(values: Ints, firsts: Ints) -> Ints:

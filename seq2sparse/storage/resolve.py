@@ -11,16 +11,16 @@ from types import MappingProxyType
 
 from seq2sparse.errors import InputError, OptionError, missing_extra
 from seq2sparse.storage import globs
-from seq2sparse.storage.cluster import (
+from seq2sparse.storage.hdfs.cluster import (
     DEFAULT_FS_PROPERTIES,
     SCHEMES,
     describe_cluster,
     honours,
     site_properties,
 )
+from seq2sparse.storage.hdfs.remote import RemoteFileSystem
 from seq2sparse.storage.local import LocalFileSystem
 from seq2sparse.storage.location import Entry, Location
-from seq2sparse.storage.remote import RemoteFileSystem
 from seq2sparse.storage.streams import reporting
 
 __all__ = ["Resolver", "honours"]

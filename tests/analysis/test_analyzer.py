@@ -5,8 +5,9 @@ import tracemalloc
 import pyarrow as pa
 import pytest
 
-from seq2sparse.analysis import analyzer, interning, windows
+from seq2sparse.analysis import analyzer
 from seq2sparse.analysis.spec import ANALYZER_NAMES, AnalyzerSpec
+from seq2sparse.analysis.tokenizers import interning, windows
 from tests.analysis import plain
 from tests.analysis.plain import analyzed
 from tests.support.mahout_files import SequenceFile

@@ -4,8 +4,8 @@ import sys
 import pytest
 import rjieba
 
-from seq2sparse.analysis.functions import chinese_words
 from seq2sparse.analysis.spec import AnalyzerSpec, analyzer_spec
+from seq2sparse.analysis.tokenizers.functions import chinese_words
 from seq2sparse.errors import OptionError, Seq2SparseError
 from tests.analysis.plain import analyzed
 

@@ -3,8 +3,8 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seq2sparse.analysis.interning import Interner
-from seq2sparse.analysis.key_table import KeyTable
+from seq2sparse.analysis.tokenizers.interning import Interner
+from seq2sparse.analysis.tokenizers.key_table import KeyTable
 
 
 @settings(derandomize=True, deadline=None)

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import NamedTuple
 
-from seq2sparse.storage.work_folder import WORK_PREFIX
+from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 from tests.support.running import CORPUS_C, ok, snapshot, write_corpus
 
 CORPORA = {

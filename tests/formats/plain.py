@@ -5,9 +5,9 @@ import struct
 
 import pyarrow as pa
 
-from seq2sparse.formats.classes import CODEC_NAMES, TEXT, Compression, codec_class
-from seq2sparse.formats.sequencefile import read_header, read_records
-from seq2sparse.formats.sequencefile_writer import Layout
+from seq2sparse.formats.sequencefile.reader import read_header, read_records
+from seq2sparse.formats.sequencefile.writer import Layout
+from seq2sparse.formats.writables.classes import CODEC_NAMES, TEXT, Compression, codec_class
 
 COMPRESSIONS = [None] + [
     Compression(codec_class(name), block) for name in CODEC_NAMES for block in (False, True)

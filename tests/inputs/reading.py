@@ -6,11 +6,11 @@ import pyarrow as pa
 import pytest
 
 from seq2sparse.errors import InputError
-from seq2sparse.formats import classes
-from seq2sparse.formats.sequencefile_writer import Layout
+from seq2sparse.formats.sequencefile.writer import Layout
+from seq2sparse.formats.writables import classes
 from seq2sparse.inputs.discover import discover
-from seq2sparse.inputs.options import InputOptions
 from seq2sparse.inputs.splits import RowNumbersNeeded, number_splits, plan_splits, read_documents
+from seq2sparse.options.reading import InputOptions
 from seq2sparse.storage.resolve import Resolver
 
 WHOLE = 1 << 30

@@ -6,8 +6,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from seq2sparse.errors import InputError
-from seq2sparse.formats.delimited import read_delimited
-from seq2sparse.formats.rows import Fields
+from seq2sparse.formats.tables.delimited import read_delimited
+from seq2sparse.formats.tables.rows import Fields
 from tests.inputs.reading import read, refusal, row_key, write
 
 CLEAN = 'id,text\n007,"café, ""noir"""\n1.50,"two\nlines"\nNA,\n'

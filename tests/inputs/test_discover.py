@@ -8,14 +8,14 @@ import sys
 
 import pytest
 
-from seq2sparse.artifacts import VECTOR_RUN
 from seq2sparse.errors import OptionError, StorageError
 from seq2sparse.inputs.discover import discover, spool
-from seq2sparse.inputs.options import InputOptions
 from seq2sparse.inputs.splits import plan_splits
-from seq2sparse.storage.artifacts import Artifacts
+from seq2sparse.options.reading import InputOptions
+from seq2sparse.storage.publish.artifacts import Artifacts
+from seq2sparse.storage.publish.file_names import VECTOR_RUN
+from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 from seq2sparse.storage.resolve import Resolver
-from seq2sparse.storage.work_folder import WORK_PREFIX
 from tests.inputs.reading import find, pairs_of, read, refusal, row_key, write, write_texts
 from tests.support.paths import DATA
 

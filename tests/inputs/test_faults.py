@@ -77,9 +77,9 @@ def test_a_text_file_past_the_limit_is_refused_without_reading_it(tmp_path):
     ("module", "name", "start", "repeated", "input_format"),
     [
         ("inputs.text_files", "f.gz", b"", b"a\n", None),
-        ("formats.lines", "f.gz", b"", b"a", "lines"),
-        ("formats.lines", "f.jsonl.gz", b'{"text": "', b"a", None),
-        ("formats.delimited", "f.csv.gz", b'text\n"', b"a\n", None),
+        ("formats.text.lines", "f.gz", b"", b"a", "lines"),
+        ("formats.text.lines", "f.jsonl.gz", b'{"text": "', b"a", None),
+        ("formats.tables.delimited", "f.csv.gz", b'text\n"', b"a\n", None),
     ],
 )
 def test_a_decompression_bomb_stops_at_the_limit(

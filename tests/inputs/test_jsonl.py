@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seq2sparse.formats.jsonl import parse_each, parse_uniform
-from seq2sparse.formats.rows import Fields
+from seq2sparse.formats.tables.jsonl import parse_each, parse_uniform
+from seq2sparse.formats.tables.rows import Fields
 from tests.inputs.reading import read, refusal, row_key, write
 from tests.support.paths import DATA
 

@@ -3,7 +3,7 @@ import struct
 
 import pytest
 
-from seq2sparse.formats import classes
+from seq2sparse.formats.writables import classes
 from seq2sparse.inputs.splits import (
     RowNumbersNeeded,
     needs_row_numbers,

@@ -4,20 +4,20 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from seq2sparse.budget import Budget
+from seq2sparse.arrays.sorting import integer_order, sort_integers
+from seq2sparse.engines.budget import Budget
 from seq2sparse.engines.local import LocalEngine
-from seq2sparse.integer_order import integer_order, sort_integers
+from seq2sparse.engines.workspace import Driver, Silent, Workspace
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import group_rows, sort_order
-from seq2sparse.spill.runs import table, write_run
+from seq2sparse.spill.segments import table, write_segment
 from seq2sparse.storage.resolve import Resolver
-from seq2sparse.workspace import Job, Silent, Workspace
 
 
 def job_in(folder, task_bytes, fan_in):
     place = Resolver().locate(str(folder))
     budget = Budget(2, task_bytes, least_task_bytes=1, least_block_bytes=40, fan_in=fan_in)
-    return Job(Workspace(place, place, budget), LocalEngine(1), Silent())
+    return Driver(Workspace(place, place, budget), LocalEngine(1), Silent())
 
 
 @pytest.mark.parametrize("runs", [1, 5, 20_000])
@@ -59,25 +59,27 @@ def test_byte_order_is_a_stable_sort(seed):
 @pytest.mark.parametrize("seed", range(24))
 def test_ranges_give_every_row_once_in_stable_key_order(seed, tmp_path):
     rng = random.Random(seed)
-    job = job_in(tmp_path, 1000, rng.choice([2, 3, 64]))
+    driver = job_in(tmp_path, 1000, rng.choice([2, 3, 64]))
     as_bytes, split_keys = seed % 2, seed % 4 < 2
-    heavy_share, rows, runs = rng.choice([0, 0.8]), [], []
+    heavy_share, rows, segments = rng.choice([0, 0.8]), [], []
     for _ in range(rng.randint(1, 12)):
         numbers = [
             7 if rng.random() < heavy_share else rng.randrange(300) for _ in range(rng.choice([0, 5, 90]))
         ]
         keys = [str(number).encode() for number in numbers] if as_bytes else numbers
         column = pa.array(keys, pa.binary() if as_bytes else pa.uint64())
-        runs.append(write_run(job.space, table(key=column, place=np.arange(len(keys)) + len(rows))))
+        segments.append(
+            write_segment(driver.space, table(key=column, place=np.arange(len(keys)) + len(rows)))
+        )
         rows += [(key, len(rows) + place) for place, key in enumerate(keys)]
-    spill = Spill(job, runs)
+    spill = Spill(driver, segments)
 
     ranges = spill.ranges(split_keys=split_keys)
     read = [[(row["key"], row["place"]) for row in part.read().to_pylist()] for part in ranges]
     assert [row for part in read for row in part] == sorted(rows)
-    assert all(len(part.pieces) <= 3 * job.space.budget.fan_in for part in ranges if not heavy_share)
+    assert all(len(part.pieces) <= 3 * driver.space.budget.fan_in for part in ranges if not heavy_share)
     if split_keys:
-        assert max(map(len, read)) * 12 <= 2 * job.space.budget.task_bytes
+        assert max(map(len, read)) * 12 <= 2 * driver.space.budget.task_bytes
     else:
         owners = [key for part in read for key in {key for key, _ in part}]
         assert len(owners) == len(set(owners))
@@ -86,11 +88,14 @@ def test_ranges_give_every_row_once_in_stable_key_order(seed, tmp_path):
 
 
 def test_a_huge_row_is_read_by_one_task_only(tmp_path):
-    job = job_in(tmp_path, 1000, 64)
-    texts = [[b"x" * (10**5 if n == 50 and run == 1 else 30) for n in range(100)] for run in range(3)]
-    runs = [
-        write_run(job.space, table(key=np.arange(100, dtype=np.uint64) * 3 + run, text=pa.array(texts[run])))
-        for run in range(3)
+    driver = job_in(tmp_path, 1000, 64)
+    texts = [[b"x" * (10**5 if n == 50 and segment == 1 else 30) for n in range(100)] for segment in range(3)]
+    segments = [
+        write_segment(
+            driver.space,
+            table(key=np.arange(100, dtype=np.uint64) * 3 + segment, text=pa.array(texts[segment])),
+        )
+        for segment in range(3)
     ]
-    sizes = [sum(piece.length for piece in part.pieces) for part in Spill(job, runs).ranges()]
+    sizes = [sum(piece.length for piece in part.pieces) for part in Spill(driver, segments).ranges()]
     assert sum(size > 10**5 for size in sizes) == 1

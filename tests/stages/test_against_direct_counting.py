@@ -57,7 +57,7 @@ def random_budget(rng):
 def test_vectors(seed, tmp_path, monkeypatch):
     rng = random.Random(seed)
     if seed % 2:  # As when the vocabulary is too large for an n-gram to fit in one integer.
-        monkeypatch.setattr("seq2sparse.stages.tuples._INTEGER_BITS", 0)
+        monkeypatch.setattr("seq2sparse.stages.vectorize.tuples._INTEGER_BITS", 0)
     corpus, out = random_records(rng), tmp_path / "out"
     longest, support, parts = rng.choice([1, 2, 2, 3, 5]), rng.choice([1, 2, 3]), rng.choice([1, 1, 4])
     min_llr, max_terms = rng.choice([-1, 0.7, 4.1]), rng.choice([None, None, 1, 9, 40, 10**6])

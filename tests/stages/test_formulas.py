@@ -11,17 +11,16 @@ import pytest
 
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.errors import EmptyResultError
-from seq2sparse.options import VectorOptions
-from seq2sparse.stages.df import shard_dfs
-from seq2sparse.stages.measures import pmi
-from seq2sparse.stages.ngrams import log_likelihood_ratio
-from seq2sparse.stages.normalize import normalize
-from seq2sparse.stages.parts import part_of
-from seq2sparse.stages.prune import plan_pruning, refuse_empty_vectors
-from seq2sparse.stages.term_files import _utf16_lengths
-from seq2sparse.stages.terms import find_terms
-from seq2sparse.stages.tf import count_terms
-from seq2sparse.stages.tfidf import idf, tfidf
+from seq2sparse.options.groups import VectorOptions
+from seq2sparse.stages.formulas.association import log_likelihood_ratio, pmi
+from seq2sparse.stages.formulas.norms import normalize
+from seq2sparse.stages.formulas.pruning import plan_pruning, refuse_empty_vectors
+from seq2sparse.stages.formulas.weights import idf, tfidf
+from seq2sparse.stages.shared.parts import part_of
+from seq2sparse.stages.vectorize.df import shard_dfs
+from seq2sparse.stages.vectorize.local_terms import find_terms
+from seq2sparse.stages.vectorize.tf import count_terms
+from seq2sparse.stages.vectorize.write_term_files import _utf16_lengths
 from tests.support import reference
 
 

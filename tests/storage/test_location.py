@@ -49,7 +49,7 @@ def test_a_location_works_in_another_process_and_folder(root):
 
 
 def test_local_paths_import_nothing_heavy():
-    code = "import sys, seq2sparse.storage.output as o; o.Resolver().expand('.'); print(*sys.modules)"
+    code = "import sys, seq2sparse.storage.publish.output as o; o.Resolver().expand('.'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"numpy", "pyarrow", "requests", "hdfs", "hdfs_native", "xml"} & set(loaded)
 

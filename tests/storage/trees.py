@@ -1,9 +1,9 @@
 """Folders as dictionaries, and a small result to publish."""
 
-from seq2sparse.storage.artifacts import Artifacts
 from seq2sparse.storage.location import walk
-from seq2sparse.storage.output import Output
-from seq2sparse.storage.work_folder import WORK_PREFIX
+from seq2sparse.storage.publish.artifacts import Artifacts
+from seq2sparse.storage.publish.output import Output
+from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 
 ARTIFACTS = Artifacts(
     patterns=("vectors", "dictionary.file-*", "part-r-*"),

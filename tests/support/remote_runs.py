@@ -3,7 +3,7 @@
 import json
 import shlex
 
-from seq2sparse.budget import Budget
+from seq2sparse.engines.budget import Budget
 from seq2sparse.storage.location import walk
 from seq2sparse.storage.resolve import Resolver
 from tests.support.compare import differences

@@ -1,0 +1,1 @@
+"""Cutting text into tokens, before any filter."""

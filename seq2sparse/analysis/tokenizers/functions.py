@@ -1,0 +1,70 @@
+"""Tokenizers that are Python functions of one text: a pattern, the Chinese segmenter, the user's own."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+from itertools import chain, islice
+from typing import TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse.analysis.tokenizers.characters import from_utf8
+from seq2sparse.analysis.tokenizers.interning import Interner
+from seq2sparse.analysis.tokens import Tokens
+from seq2sparse.analysis.user_function import describe
+from seq2sparse.errors import Seq2SparseError
+
+TextFunction: TypeAlias = Callable[[str], Iterable[str]]
+
+_BATCH_TOKENS = 1 << 16
+# Jieba finds no word across white space or these marks, so a long text can be cut before them.
+_CHINESE_PASSAGE = re.compile(r".{1,10000}[^\s。，、；！？]*", re.DOTALL)
+
+
+def pattern_function(pattern: str) -> TextFunction:
+    matches = re.compile(pattern).finditer
+    return lambda text: map(re.Match.group, matches(text))
+
+
+def chinese_words(text: str) -> Iterable[str]:
+    import rjieba
+
+    return chain.from_iterable(rjieba.cut(passage[0]) for passage in _CHINESE_PASSAGE.finditer(text))
+
+
+def call_on_each(function: TextFunction, name: str, texts: pa.StringArray, keys: pa.StringArray) -> Tokens:
+    """Calls a function on each text. A failure is reported with the analyzer's name and the text's key."""
+    interner = Interner()
+    offsets = np.zeros(len(texts) + 1, np.int64)
+    pending: list[bytes] = []
+    for row, text in enumerate(texts):
+        for batch in _encoded_tokens(function, name, text.as_py(), keys[row]):
+            pending += batch
+            if len(pending) >= _BATCH_TOKENS:
+                interner.add_strings(from_utf8(pending))
+                pending = []
+        offsets[row + 1] = len(interner) + len(pending)
+    interner.add_strings(from_utf8(pending))
+    return Tokens(*interner.finish(), offsets)
+
+
+def _encoded_tokens(function: TextFunction, name: str, text: str, key: pa.Scalar) -> Iterator[list[bytes]]:
+    try:
+        result = function(text)
+        if isinstance(result, str | bytes) or not isinstance(result, Iterable):
+            raise TypeError(f"it returned {type(result).__name__}, not a list or other iterable of str")
+        tokens = iter(result)
+        while batch := list(islice(tokens, _BATCH_TOKENS)):
+            yield _encode(batch)
+    except (Exception, SystemExit) as error:
+        raise Seq2SparseError(
+            f"analyzer {name} failed on document {key.as_py()!r:.300}: {describe(error)}"
+        ) from error
+
+
+def _encode(tokens: list[str]) -> list[bytes]:
+    try:
+        return list(map(str.encode, tokens))
+    except TypeError:
+        wrong = next(token for token in tokens if not isinstance(token, str))
+        raise TypeError(f"it gave the token {wrong!r:.40}, which is not a str") from None

@@ -1,0 +1,116 @@
+"""Lucene's StandardTokenizer, as masks over a window.
+
+Nearly always, a character's two neighbours decide whether a word goes on. The masks find those
+words, and leave the rest to the grammar in `word_break`.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from seq2sparse.analysis.tokenizers import word_break as wb
+from seq2sparse.analysis.tokenizers.spans import MAX_TOKEN_UNITS, Spans, Utf16View, true_runs
+from seq2sparse.arrays.basics import Bytes, Mask, group_starts, offsets_of
+
+# Below one byte in this many, it is faster to deal with each mark than to list the other bytes.
+_FEW = 16
+# The number of classes that are not marks.
+_BASES = wb.SOUTHEAST_ASIAN_MARK
+
+
+def standard_spans(window: bytes) -> Spans:
+    classes = wb.word_break_classes().of_bytes(window, wb.CONTINUATION)
+    highest = classes.max()
+    bases = classes if highest < wb.SOUTHEAST_ASIAN_MARK else _with_stand_ins(classes)
+    spans = _spans_with_marks(classes) if bases is None else _spans_of_bases(bases)
+    doubtful = spans.ends - spans.starts > MAX_TOKEN_UNITS
+    if highest >= wb.HEBREW and (classes == wb.HEBREW).any():
+        # The Hebrew letter after a word's double quote holds no punctuation, which the masks cannot tell.
+        quotes = np.flatnonzero(classes == wb.DOUBLE_QUOTE)
+        doubtful[spans.starts.searchsorted(quotes[spans.cover(quotes)]) - 1] = True
+    if not doubtful.any():
+        return spans
+    # A mark that is cut off from its word may begin the token that follows.
+    doubtful[1:] |= doubtful[:-1] & (spans.ends[:-1] == spans.starts[1:])
+    view = Utf16View(window)
+    return view.replace(spans, doubtful, wb.scan(view, classes, spans.select(doubtful)))
+
+
+def _spans_with_marks(classes: Bytes) -> Spans:
+    """Marks and continuation bytes go with their base, the last other character before them."""
+    positions = np.flatnonzero(classes < wb.SOUTHEAST_ASIAN_MARK)
+    spans = Spans(*(positions.take(edges) for edges in _spans_of_bases(classes.take(positions))))
+
+    # Unlike other marks, a Thai or Khmer one that follows no word begins a word.
+    marks = np.flatnonzero(classes == wb.SOUTHEAST_ASIAN_MARK)
+    if len(strays := marks[~spans.cover(marks)]):
+        classes = classes.copy()
+        classes[strays] = wb.SOUTHEAST_ASIAN
+        return _spans_with_marks(classes)
+    return spans
+
+
+def _with_stand_ins(classes: Bytes) -> Bytes | None:
+    """The classes with, for each mark and continuation byte, a base that leaves the words as they are.
+
+    That spares taking them out and counting the others anew. It is for text that is nearly all ASCII, and
+    has no script with rules of its own; other text gives None.
+    """
+    unusual = classes >= wb.HEBREW
+    if np.count_nonzero(unusual) > len(classes) // _FEW:
+        return None
+    places = np.flatnonzero(unusual)
+    if classes.take(places).min() < wb.MARK:
+        return None
+    firsts = np.flatnonzero(group_starts(places - np.arange(len(places))))
+    starts, lengths = places.take(firsts), np.diff(firsts, append=len(places))
+    own, after, filled = classes.take(starts - 1), classes.take(starts + lengths), classes.copy()
+    filled[places] = np.repeat(own, lengths)
+    # Punctuation within a word must still find the rest of the word next to it.
+    is_held = _holds_punctuation()[filled.take(starts - 2), own, after]
+    filled[places] = np.repeat(np.where(is_held, after, own), lengths)
+    return filled
+
+
+def _spans_of_bases(bases: Bytes) -> Spans:
+    """The tokens, of any length, in a row of characters without marks."""
+    highest = bases.max()
+    in_word = _in_word(bases, has_hebrew=highest >= wb.HEBREW)
+    if highest < wb.KATAKANA:
+        return true_runs(in_word)
+    katakana, connector = bases == wb.KATAKANA, bases == wb.CONNECTOR
+    compatible = (katakana[:-1] == katakana[1:]) | connector[:-1] | connector[1:]
+    southeast_asian = bases == wb.SOUTHEAST_ASIAN
+    joined = (in_word[:-1] & in_word[1:] & compatible) | (southeast_asian[:-1] & southeast_asian[1:])
+    in_token = in_word | (bases >= wb.IDEOGRAPH)
+    return Spans(np.flatnonzero(in_token[1:] & ~joined) + 1, np.flatnonzero(in_token[:-1] & ~joined) + 1)
+
+
+def _in_word(bases: Bytes, has_hebrew: bool) -> Mask:
+    """Letters, digits and Katakana, and the punctuation and connectors that they hold on to."""
+    in_word = wb.among(bases, wb.DIGIT, wb.KATAKANA)
+    candidates = wb.among(bases[1:-1], wb.DOUBLE_QUOTE, wb.MID_DIGIT)
+    candidates &= in_word[:-2]
+    candidates &= in_word[2:] | (bases[:-2] == wb.HEBREW) if has_hebrew else in_word[2:]
+    before = np.flatnonzero(candidates)
+    trios = bases.take(before) * np.intp(_BASES**2) + bases[1:].take(before) * np.intp(_BASES)
+    in_word[1:][before] = _holds_punctuation().take(trios + bases[2:].take(before))
+
+    # A row of connectors counts only if it touches a word.
+    starts, ends = true_runs(bases == wb.CONNECTOR)
+    held = in_word.take(starts - 1) | in_word.take(ends)
+    starts, lengths = starts[held], (ends - starts)[held]
+    in_word[np.repeat(starts - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())] = True
+    return in_word
+
+
+@cache
+def _holds_punctuation() -> Mask:
+    """By the classes of three characters in a row, whether the middle one belongs to a word."""
+    holds = np.zeros((_BASES,) * 3, np.bool_)
+    letters = slice(wb.LETTER, wb.HANGUL + 1)
+    holds[letters, [wb.MID_LETTER, wb.MID_BOTH, wb.SINGLE_QUOTE], letters] = True
+    holds[wb.DIGIT, [wb.MID_DIGIT, wb.MID_BOTH, wb.SINGLE_QUOTE], wb.DIGIT] = True
+    holds[wb.HEBREW, wb.DOUBLE_QUOTE, wb.HEBREW] = True
+    holds[wb.HEBREW, wb.SINGLE_QUOTE, :] = True
+    return holds

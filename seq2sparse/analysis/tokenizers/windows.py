@@ -1,0 +1,88 @@
+"""Runs a tokenizer over texts in windows that fit the CPU's cache, with the result of a single pass."""
+
+from bisect import bisect_left
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seq2sparse.analysis.tokenizers.characters import from_utf8
+from seq2sparse.analysis.tokenizers.interning import PADDING, Interner
+from seq2sparse.analysis.tokenizers.spans import Spans
+from seq2sparse.analysis.tokens import Tokens
+from seq2sparse.arrays.basics import Bytes, batches, binary_parts
+
+WINDOW_BYTES = 1 << 19
+# Enough to see the whole of a window's last token and of the next, at 3 bytes for a UTF-16 unit.
+_LOOKAHEAD_BYTES = 2048
+_NOTHING, _LINE_BREAK = from_utf8([b"", b"\n"])
+
+
+@dataclass(frozen=True)
+class WindowTokenizer:
+    """`find` gives the words of a window, and `regroup` may make other tokens of them.
+
+    `find` must be able to begin at any word, and `regroup` may look one word to each side.
+    """
+
+    find: Callable[[bytes], Spans]
+    regroup: Callable[[bytes, Spans], Spans] = lambda _, words: words
+
+    def __call__(self, texts: pa.StringArray, fold_ascii: bool) -> Tokens:
+        """`fold_ascii` lowers A to Z at once, which leaves fewer distinct tokens for the filters."""
+        interner = Interner()
+        # As if each text ended in a line break, which no token crosses.
+        text_offsets = binary_parts(texts)[0] + np.arange(len(texts) + 1)
+        token_offsets = np.zeros(len(texts) + 1, np.int64)
+        for first, stop in batches(text_offsets, WINDOW_BYTES):
+            text_ends = text_offsets[first + 1 : stop + 1] - text_offsets[first]
+            token_ends = token_offsets[first + 1 : stop + 1]
+            token_ends[:] = len(interner)
+            for origin, window, spans in self._windows(_as_lines(texts[first:stop])):
+                token_ends += spans.starts.searchsorted(text_ends - origin)
+                data = np.frombuffer(window, np.uint8)
+                interner.add_spans(_ascii_lower(data) if fold_ascii else data, spans)
+        return Tokens(*interner.finish(), token_offsets)
+
+    def _windows(self, data: Bytes) -> Iterator[tuple[int, bytes, Spans]]:
+        """Each window's place in `data`, its bytes, and the tokens that start in its share of `data`."""
+        resume = start = 0
+        while start < len(data):
+            stop = _character_start(data, start + WINDOW_BYTES)
+            text = data[resume : _character_start(data, stop + _LOOKAHEAD_BYTES)]
+            origin, window = resume - 1, b"".join((b"\n", text.data, PADDING))
+            words = self.find(window)
+            tokens = self.regroup(window, words)
+            yield origin, window, tokens.select(slice(*_count_before(tokens, start - origin, stop - origin)))
+            # Go back to the start of a word that reaches into the next share.
+            last = _count_before(words, stop - origin)[0] - 1
+            reaches = last >= 0 and origin + words.ends[last] >= stop
+            resume, start = (origin + int(words.starts[last]) if reaches else stop), stop
+
+
+def _ascii_lower(data: Bytes) -> Bytes:
+    """`bytes.lower`, with SIMD."""
+    lowered = (data - np.uint8(ord("A")) < 26).view(np.uint8)
+    lowered *= np.uint8(ord("a") - ord("A"))
+    lowered |= data
+    return lowered
+
+
+def _count_before(spans: Spans, *positions: int) -> list[int]:
+    return [bisect_left(spans.starts, position) for position in positions]
+
+
+def _as_lines(texts: pa.StringArray) -> Bytes:
+    """The texts with a line break between them. One text, which may be huge, is not copied."""
+    if len(texts) > 1:
+        texts = pc.binary_join_element_wise(texts, _NOTHING, _LINE_BREAK)
+    return binary_parts(texts)[1]
+
+
+def _character_start(data: Bytes, position: int) -> int:
+    """The first boundary between characters at or after `position`, or the end."""
+    while position < len(data) and 0x80 <= data[position] < 0xC0:
+        position += 1
+    return min(position, len(data))

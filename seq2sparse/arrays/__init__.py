@@ -1,0 +1,1 @@
+"""The NumPy and Arrow idioms that every layer uses."""

@@ -1,0 +1,70 @@
+"""Runs a job for a command, and prints its closing summary on standard error."""
+
+import sys
+import time
+from collections.abc import Callable
+
+from seq2sparse.commands.shared.progress import show_progress
+from seq2sparse.engines.workspace import Progress
+from seq2sparse.options.groups import FLAGS
+from seq2sparse.results.summary import InputSummary, PairSummary, VectorSummary
+from seq2sparse.storage.publish.file_names import DROPPED
+
+_PAIR_FLAGS = {"min_count": "--minCount", "measure": "--measure ppmi"}
+
+
+def run_and_report(job: Callable[[Progress], VectorSummary | PairSummary], output: str, quiet: bool) -> None:
+    started = time.perf_counter()
+    with show_progress(quiet) as progress:
+        summary = job(progress)
+    if not quiet:
+        rows = _vector_rows(summary) if isinstance(summary, VectorSummary) else _pair_rows(summary)
+        rows = {
+            "input": _input(summary),
+            **rows,
+            "time": f"{time.perf_counter() - started:.1f} s",
+            "result": output,
+        }
+        print("\n".join(f"{label:<10} {text}" for label, text in rows.items()), file=sys.stderr)
+
+
+def _input(summary: InputSummary) -> str:
+    text = _count(summary.files, "file")
+    if summary.skipped_files:
+        text += f", {summary.skipped_files:,} skipped (hidden, or a run's results)"
+    if summary.malformed_documents:
+        text += f", {_count(summary.malformed_documents, 'document')} with malformed bytes replaced"
+    return text
+
+
+def _vector_rows(summary: VectorSummary) -> dict[str, str]:
+    unknown = summary.unknown_tokens / max(summary.tokens, 1)
+    removed = (
+        f"{count:,} by {FLAGS[name].partition('/')[0]}" for name, count in summary.removed_terms.items()
+    )
+    chunks = f" ({summary.dictionary_files} dictionary files)" if summary.dictionary_files > 1 else ""
+    return {
+        "documents": f"{summary.records:,} read, {summary.merged_records:,} merged by key, "
+        f"{summary.dropped_documents:,} dropped" + (f" (see {DROPPED})" if summary.dropped_documents else ""),
+        "tokens": f"{summary.tokens:,}, of which {unknown:.1%} are unknown to the dictionary",
+        "terms": f"{summary.kept_terms:,} kept, of {summary.dictionary_terms:,} in the dictionary{chunks}",
+        "removed": ", ".join(removed),
+        "vectors": f"{summary.vectors:,}, with {_count(summary.entries, 'entry', 'entries')}",
+    }
+
+
+def _pair_rows(summary: PairSummary) -> dict[str, str]:
+    removed = (
+        f", {count:,} removed by {_PAIR_FLAGS[name]}"
+        for name, count in summary.removed_pairs.items()
+        if count
+    )
+    return {
+        "lines": f"{summary.lines:,} read, with {_count(summary.tokens, 'token')}",
+        "words": f"{summary.words:,} with a neighbour",
+        "pairs": f"{summary.pairs:,} written{''.join(removed)}",
+    }
+
+
+def _count(number: int, singular: str, plural: str | None = None) -> str:
+    return f"{number:,} {singular if number == 1 else plural or singular + 's'}"

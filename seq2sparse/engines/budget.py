@@ -1,0 +1,109 @@
+"""How many workers run, and how much data each takes at a time."""
+
+import math
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from seq2sparse.errors import OptionError
+from seq2sparse.limits import MIB
+
+DEFAULT_PER_CORE = 512 * MIB
+_LEAST_PER_WORKER = 128 * MIB
+# Python, NumPy and Arrow, and the fixed-size windows in which the stages work.
+_PROCESS_OVERHEAD = 96 * MIB
+# A task's peak memory over the bytes that it takes in, on the worst shapes in benchmarks/.
+_EXPANSION = 20
+# Larger tasks are no faster, and balance worse.
+_MOST_TASK_BYTES = 64 * MIB
+_CGROUP = Path("/sys/fs/cgroup")
+
+
+@dataclass(frozen=True)
+class Budget:
+    """Sizes for the stages. None of them changes a result, so tests make them tiny."""
+
+    workers: int
+    task_bytes: int
+    """The most text, or spilled rows, that one task holds."""
+    idle_bytes: int = 256 * MIB
+    """The most memory that a process keeps from one task to the next."""
+    least_task_bytes: int = 1 * MIB
+    """Below this, sharing the work costs more than it saves."""
+    least_block_bytes: int = 64 << 10
+    fan_in: int = 128
+    """The most runs that one task merges."""
+    batch_entries: int = 1 << 18
+    """Tokens or vector entries handled at once: few enough to stay in the CPU's cache."""
+
+    def share(self, total_bytes: int, expansion: float = 1, least_tasks: int = 1) -> int:
+        """Bytes for each task, so that tasks fit in memory and every worker gets as many as the next."""
+        most = max(1, int(self.task_bytes / expansion))
+        rounds = max(2, least_tasks // self.workers, math.ceil(total_bytes / most / self.workers))
+        even = math.ceil(total_bytes / rounds / self.workers)
+        return min(most, max(even, self.least_task_bytes))
+
+
+def plan_budget(workers: int | None, memory: int | None) -> Budget:
+    """Fills in the defaults. Where `memory` cannot hold `workers` processes, fewer run."""
+    workers = workers or usable_cores()
+    if memory is None:
+        memory = max(min(workers * DEFAULT_PER_CORE, _free_memory() // 2), _LEAST_PER_WORKER)
+    if memory < _LEAST_PER_WORKER:
+        least = _LEAST_PER_WORKER // MIB
+        raise OptionError(f"--memory is {memory:,} bytes, too little to run in: the least is {least}M")
+    workers = min(workers, memory // _LEAST_PER_WORKER)
+    share = memory // workers
+    return Budget(workers, min((share - _PROCESS_OVERHEAD) // _EXPANSION, _MOST_TASK_BYTES), int(0.6 * share))
+
+
+def usable_cores() -> int:
+    """The cores that this process may use, within a container's CPU quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for quota, period in [
+        *_cgroup_numbers("", "cpu.max"),
+        *_cgroup_numbers("cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
+    ]:
+        cores = min(cores, math.ceil(quota / period))
+    return cores
+
+
+def _free_memory() -> int:
+    import psutil
+
+    free = psutil.virtual_memory().available
+    # A cgroup's usage includes the page cache, which the kernel gives back, so only the rest is taken.
+    for controller, limit_file, used_field in [
+        ("", "memory.max", "anon"),
+        ("memory", "memory.limit_in_bytes", "total_rss"),
+    ]:
+        for folder in _cgroups(controller):
+            limit = _read(folder / limit_file)
+            used = re.search(rf"^{used_field} (\d+)", _read(folder / "memory.stat"), re.MULTILINE)
+            if limit.isdigit():
+                free = min(free, int(limit) - int(used[1] if used else 0))
+    return free
+
+
+def _cgroup_numbers(controller: str, *files: str) -> list[list[int]]:
+    """The numbers in `files`, for each cgroup that sets them. "max" and "-1" mean no limit."""
+    found = [" ".join(_read(folder / name) for name in files).split() for folder in _cgroups(controller)]
+    return [list(map(int, words)) for words in found if words and all(map(str.isdigit, words))]
+
+
+def _cgroups(controller: str) -> list[Path]:
+    """This process's cgroup and those above it, since a limit on any of them binds. "" is cgroup v2."""
+    for line in _read(Path("/proc/self/cgroup")).splitlines():
+        _, controllers, path = line.split(":", 2)
+        if controller in controllers.split(","):
+            own = Path(path.lstrip("/"))
+            return [_CGROUP / controller / folder for folder in (own, *own.parents)]
+    return []
+
+
+def _read(path: Path) -> str:
+    try:
+        return path.read_text().strip()
+    except OSError:
+        return ""

@@ -1,0 +1,1 @@
+"""The engine that runs tasks on Spark. This needs the `spark` extra."""

@@ -1,0 +1,184 @@
+"""Runs tasks on Spark: one job for each stage, and one partition for each task.
+
+Spark schedules them, and retries one that raises or whose executor dies. A failure that another attempt
+would only repeat is therefore not raised there, but reported through an accumulator, as progress is.
+"""
+
+import operator
+import os
+import pickle
+import re
+import time
+import traceback
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+
+from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
+from pyspark import Accumulator, SparkContext
+from pyspark.accumulators import AddingAccumulatorParam
+
+from seq2sparse.engines.base import Follower, Item, Outcome
+from seq2sparse.engines.spark.context import spark_context
+from seq2sparse.engines.spark.jvm import cause_in, is_local
+from seq2sparse.engines.tuning import tune_process
+from seq2sparse.errors import OUTAGE_ERRNOS, Seq2SparseError, StorageError, WorkerError
+from seq2sparse.timeouts import in_background, seconds_from
+from seq2sparse.version import __version__
+
+_DEFAULT_PATIENCE_SECONDS = 300
+_NOTE_AFTER_SECONDS = 20
+_POLL_SECONDS = 0.1
+_CANCEL_SECONDS = 0.3
+_INSTALL = f"install seq2sparse {__version__} on every node, and name that Python in PYSPARK_PYTHON"
+
+# One entry for each task that has ended: its pickled exception, or None.
+_Reports = Accumulator[list[bytes | None]]
+
+
+@contextmanager
+def spark_engine(
+    master: str | None, local_cores: int, note: Callable[[str], None]
+) -> Iterator["SparkEngine"]:
+    """An engine that has run a task. `local_cores` is what the * of local[*] stands for."""
+    patience = seconds_from("SEQ2SPARSE_SPARK_TIMEOUT", _DEFAULT_PATIENCE_SECONDS)
+    with spark_context(master, local_cores, patience) as context:
+        engine = SparkEngine(context, patience, note)
+        # A cluster may start executors only once there is work for them.
+        engine.map(str, range(engine.cores), lambda: None)
+        yield engine
+
+
+class SparkEngine:
+    def __init__(self, context: SparkContext, patience: float, note: Callable[[str], None]) -> None:
+        self._context, self._patience, self._note = context, patience, note
+        self.is_local = is_local(context.master)
+
+    @property
+    def cores(self) -> int:
+        """Those of the executors that have come so far."""
+        return self._ask(lambda: self._context.defaultParallelism)
+
+    def map(
+        self,
+        task: Callable[[Item], Outcome],
+        items: Sequence[Item],
+        on_done: Callable[[], None],
+        followers: Sequence[Follower] = (),
+    ) -> tuple[list[Outcome], list[Any]]:
+        results = self._map(task, items, on_done)
+        calls = [partial(follow, [results[number] for number in numbers]) for follow, numbers in followers]
+        return results, self._map(operator.call, calls, on_done) if calls else []
+
+    def _map(
+        self, task: Callable[[Item], Outcome], items: Sequence[Item], on_done: Callable[[], None]
+    ) -> list[Outcome]:
+        context, group = self._context, f"seq2sparse-{os.urandom(6).hex()}"
+        reports: _Reports = context.accumulator([], AddingAccumulatorParam([]))
+        # As bytes, so that nothing of ours is imported on an executor before its version is checked.
+        run, inputs = _on_executor(pickle.dumps(task), reports), [pickle.dumps(item) for item in items]
+
+        def submit() -> list[bytes]:
+            context.setJobGroup(group, getattr(task, "func", task).__name__.strip("_"))
+            return context.parallelize(inputs, len(inputs)).map(run).collect()
+
+        # A signal in the middle of a call into the JVM would spoil the connection.
+        job = in_background(submit)
+        try:
+            self._follow(job, reports, on_done)
+        finally:
+            if not job.done():
+                wait([in_background(lambda: context.cancelJobGroup(group))], _CANCEL_SECONDS)
+        if error := job.exception():
+            raise _job_failure(error)
+        return [pickle.loads(result) for result in job.result()]
+
+    def _follow(self, job: Future[Any], reports: _Reports, on_done: Callable[[], None]) -> None:
+        """Returns when the job ends. Raises a task's failure at once, or if nothing runs for too long."""
+        seen, ended, noted, busy_at = 0, False, False, time.monotonic()
+        while not ended:
+            ended = bool(wait([job], _POLL_SECONDS).done)
+            for failure in reports.value[seen:]:
+                if failure:
+                    raise pickle.loads(failure)
+                seen, busy_at = seen + 1, time.monotonic()
+                on_done()
+            idle = time.monotonic() - busy_at
+            if ended or idle < min(_NOTE_AFTER_SECONDS, self._patience):
+                continue
+            if self._ask(self._runs_tasks):
+                busy_at = time.monotonic()
+            elif idle >= self._patience:
+                raise WorkerError(
+                    f"Spark's master {self._context.master} has had no executor for the job for "
+                    f"{self._patience:g} s: check that it has the cores and memory that an executor asks "
+                    "for, or raise SEQ2SPARSE_SPARK_TIMEOUT"
+                )
+            elif not noted:
+                self._note(f"waiting for Spark's executors, for up to {self._patience:g} s")
+                noted = True
+
+    def _runs_tasks(self) -> bool:
+        tracker = self._context.statusTracker()
+        stages = map(tracker.getStageInfo, tracker.getActiveStageIds())
+        return any(stage and stage.numActiveTasks for stage in stages)
+
+    def _ask(self, question: Callable[[], Outcome]) -> Outcome:
+        answer = in_background(question)
+        if error := answer.exception():
+            raise _job_failure(error)
+        return answer.result()
+
+
+def attempt(task: bytes, item: bytes) -> tuple[bytes, bytes | None]:
+    """On an executor: the result and the failure, both pickled. A failure that may pass is raised."""
+    tune_process()
+    try:
+        return pickle.dumps(pickle.loads(task)(pickle.loads(item))), None
+    except ImportError as error:
+        return b"", pickle.dumps(WorkerError(f"a Spark executor cannot import {error.name}: {_INSTALL}"))
+    except Exception as error:
+        if _may_pass(error):
+            raise
+        error.add_note(f"On an executor:\n{traceback.format_exc()}")
+        return b"", pickle.dumps(error)
+
+
+def _on_executor(task: bytes, reports: _Reports) -> Callable[[bytes], bytes]:
+    """A nested function travels by value, so it runs even where seq2sparse is missing or different."""
+
+    def run(item: bytes) -> bytes:
+        import seq2sparse.version
+
+        if (theirs := seq2sparse.version.__version__) != __version__:
+            raise ImportError(f"it has seq2sparse {theirs}")
+        from seq2sparse.engines.spark import engine
+
+        result, failure = engine.attempt(task, item)
+        reports.add([failure])
+        return result
+
+    return run
+
+
+def _may_pass(error: Exception) -> bool:
+    cause = error.__cause__ if isinstance(error, StorageError) else error
+    return isinstance(cause, MemoryError) or (isinstance(cause, OSError) and cause.errno in OUTAGE_ERRNOS)
+
+
+def _job_failure(error: BaseException) -> Seq2SparseError:
+    """Spark has given up, and all that it keeps of the last attempt is text."""
+    if not isinstance(error, Py4JJavaError):
+        return WorkerError("Spark's driver JVM has ended: if it ran out of memory, raise spark.driver.memory")
+    cause = cause_in(str(error))
+    kind, _, message = cause.partition(": ")
+    if kind.endswith(StorageError.__name__):
+        return StorageError(message)
+    if re.search("ImportError|ModuleNotFoundError|PYTHON_VERSION_MISMATCH|Cannot run program", cause):
+        return WorkerError(f"a Spark executor cannot run our tasks ({cause}): {_INSTALL}")
+    return WorkerError(
+        f"Spark gave up on a task ({cause}): see the executors' logs, and if they ran out of memory, "
+        "lower --memory or raise spark.executor.memoryOverhead"
+    )

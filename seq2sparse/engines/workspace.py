@@ -1,0 +1,93 @@
+"""What a stage is given to work with: places for files, a budget, and a way to run tasks."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Protocol
+
+from seq2sparse.engines.base import Engine, Follower, Item, Outcome
+from seq2sparse.engines.budget import Budget
+from seq2sparse.engines.tuning import release_memory_above
+from seq2sparse.storage.location import Location
+
+
+class Progress(Protocol):
+    def stage(self, label: str, tasks: int) -> Callable[[], None]:
+        """Announces a stage, and returns what to call as each of its tasks ends."""
+
+    def note(self, text: str) -> None:
+        """Tells the user something that does not stop the run."""
+
+
+class Silent:
+    def stage(self, label: str, tasks: int) -> Callable[[], None]:
+        return lambda: None
+
+    def note(self, text: str) -> None:
+        pass
+
+
+@dataclass(frozen=True)
+class Workspace:
+    """The part that travels to tasks.
+
+    Every file that a task writes gets a new name, which the task returns. So a task that runs twice,
+    or dies halfway, leaves only files that nothing refers to.
+    """
+
+    scratch: Location
+    pending: Location
+    """On the output's file system, for files that become part of the result by a rename."""
+    budget: Budget
+    runs_once: bool = False
+    """Whether the engine never repeats a task."""
+
+    def scratch_file(self) -> Location:
+        return self.scratch / os.urandom(12).hex()
+
+    def pending_file(self) -> Location:
+        return self.pending / os.urandom(12).hex()
+
+    def discard(self, file: Location) -> None:
+        """Removes a scratch file after its last use, unless a repeat could need it.
+
+        That lowers the peak on disk, and the next file takes its place in the page cache. A write to HDFS
+        is repeated if it breaks off.
+        """
+        if self.runs_once and self.scratch.is_local and self.pending.is_local:
+            file.remove()
+
+    @property
+    def uploads(self) -> bool:
+        """Whether the output is on HDFS and the scratch space is not."""
+        return self.scratch.is_local and not self.pending.is_local
+
+
+@dataclass(frozen=True)
+class Driver:
+    """The part that stays in the driver."""
+
+    space: Workspace
+    engine: Engine
+    progress: Progress
+
+    def map(self, label: str, task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
+        return self.map_and_follow(label, task, items, [])[0] if items else []
+
+    def map_and_follow(
+        self,
+        label: str,
+        task: Callable[[Item], Outcome],
+        items: Sequence[Item],
+        followers: Sequence[Follower],
+    ) -> tuple[list[Outcome], list[Any]]:
+        frugal = partial(_run_task, self.space.budget.idle_bytes, task)
+        return self.engine.map(
+            frugal, items, self.progress.stage(label, len(items) + len(followers)), followers
+        )
+
+
+def _run_task(idle_bytes: int, task: Callable[[Item], Outcome], item: Item) -> Outcome:
+    release_memory_above(idle_bytes)
+    return task(item)

@@ -1,0 +1,1 @@
+"""Hadoop's SequenceFile: the container, whatever its keys and values are."""

@@ -1,0 +1,1 @@
+"""Files whose rows have named fields."""

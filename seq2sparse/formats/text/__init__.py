@@ -1,0 +1,1 @@
+"""Plain text: its compression, its charset and its lines."""

@@ -1,0 +1,89 @@
+"""Options that an earlier run has settled: a model's, and the analyzer behind tokens that are read again."""
+
+from collections.abc import Mapping
+from dataclasses import fields, replace
+from typing import Any
+
+from seq2sparse.analysis.spec import AnalyzerSpec
+from seq2sparse.errors import InputError, OptionError
+from seq2sparse.inputs.discover import Corpus
+from seq2sparse.options.groups import FLAGS, VectorOptions
+from seq2sparse.options.keywords import Keywords
+from seq2sparse.results.folder import Result
+from seq2sparse.results.manifest import read_manifest
+from seq2sparse.storage.publish.file_names import TOKENS
+
+# What a run records when its input was tokens of no known origin.
+_UNKNOWN = AnalyzerSpec("unknown")
+# They change how a vector is stored, not its numbers, so they cannot contradict a model.
+_STORAGE_ONLY = ("sequential_access_vector", "named_vector")
+
+
+def model_options(result: Result, keywords: Keywords, given: Mapping[str, Any]) -> VectorOptions:
+    """The options for `transform`. Those given for Mahout's output are still to be checked."""
+    if not result.manifest:
+        unpruned = result.weight == "tf" and not result.df_files()
+        defaults = VectorOptions(weight=result.weight, max_df_percent=0 if unpruned else 99)
+        options = keywords.vector_options(defaults)
+        if options.weight != result.weight and result.vector_files(result.weight):
+            raise OptionError(
+                f"-wt {options.weight} contradicts the model, whose vectors are {result.weight}"
+            )
+    elif not (stored := result.manifest.options):
+        raise InputError(f"{result.folder} is a result of cooccur; give --model the output of the main job")
+    elif stored.analyzer == _UNKNOWN and "analyzer" not in given:
+        raise OptionError(f"the model {result.folder} was made from tokens: give the -a that made them")
+    else:
+        options = keywords.vector_options(stored)
+        if stored.analyzer == _UNKNOWN:
+            stored = replace(stored, analyzer=options.analyzer)
+        _refuse_contradictions(stored, options, "the model")
+    if options.uses_df and not result.df_files():
+        raise InputError(f"the model {result.folder} has no df-count, which its weights and pruning need")
+    return options
+
+
+def analyzer_of(corpus: Corpus, chosen: AnalyzerSpec, given: Mapping[str, Any]) -> AnalyzerSpec:
+    """The analyzer to record for a new run. Tokens are taken as they are, so it is the one that made them."""
+    if not corpus.tokenized:
+        return chosen
+    known = _recorded_analyzer(corpus)
+    stated = {
+        field.name: getattr(chosen, field.name) for field in fields(chosen) if _keyword(field.name) in given
+    }
+    if known == _UNKNOWN and "name" in stated:
+        known = AnalyzerSpec(chosen.name)
+    _refuse_contradictions(known, replace(known, **stated), "the tokenized input")
+    return known
+
+
+def check_tokens_fit(corpus: Corpus, model: AnalyzerSpec) -> None:
+    if corpus.tokenized and _recorded_analyzer(corpus) not in (model, _UNKNOWN):
+        raise InputError(
+            f"{corpus.files[0]} was tokenized with other options than the model; give -i the text"
+        )
+
+
+def _recorded_analyzer(corpus: Corpus) -> AnalyzerSpec:
+    folders = {file.location.parent for file in corpus.files}
+    records = [read_manifest(folder.parent) if folder.name == TOKENS else None for folder in folders]
+    found = {manifest.options.analyzer if manifest and manifest.options else _UNKNOWN for manifest in records}
+    if len(found - {_UNKNOWN}) > 1:
+        raise InputError("the inputs were tokenized with different options; vectorize them in separate runs")
+    return found.pop() if len(found) == 1 else _UNKNOWN
+
+
+def _keyword(field: str) -> str:
+    return "analyzer" if field == "name" else field
+
+
+def _refuse_contradictions(stored: Any, given: Any, origin: str) -> None:
+    for field in fields(stored):
+        theirs, ours = getattr(stored, field.name), getattr(given, field.name)
+        if field.name == "analyzer":
+            _refuse_contradictions(theirs, ours, origin)
+        elif theirs != ours and field.name not in _STORAGE_ONLY:
+            made = "without it" if theirs is None or theirs is False else f"with {theirs!r:.60}"
+            raise OptionError(
+                f"{FLAGS[field.name]} contradicts {origin}, which was made {made}: leave it out"
+            )

@@ -1,0 +1,156 @@
+"""All that surrounds a job's stages: finding its input, holding its output folder, running its workers.
+
+Nothing here imports NumPy, so the workers start, and load it, while this process is still to do so.
+"""
+
+import sys
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.util import find_spec
+from typing import Any, Literal
+
+from seq2sparse.engines.budget import Budget, plan_budget
+from seq2sparse.engines.local import LocalEngine
+from seq2sparse.engines.workspace import Driver, Progress, Workspace
+from seq2sparse.errors import InputError, OptionError, missing_extra
+from seq2sparse.inputs.discover import Corpus, discover, spool
+from seq2sparse.jobs.executors import check_reach, cluster_budget
+from seq2sparse.limits import MIB
+from seq2sparse.options.groups import RunOptions
+from seq2sparse.options.keywords import Keywords
+from seq2sparse.options.reading import InputOptions
+from seq2sparse.results.manifest import encode_manifest, read_manifest
+from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.publish import file_names
+from seq2sparse.storage.publish.guards import Guard
+from seq2sparse.storage.publish.output import Output
+
+STANDARD_INPUT = "-"
+# A worker takes as long to start as this much input, which may be compressed, takes to work through.
+_INPUT_PER_WORKER = 1 * MIB
+
+
+@dataclass(frozen=True)
+class RunContext:
+    command: str
+    inputs: list[str]
+    driver: Driver
+    corpus: Corpus
+    output: Output
+
+    def publish(self, files: Mapping[str, Location], options: list[Any], summary: Any) -> None:
+        """Names the finished files, marks each folder complete as Hadoop does, and swaps the result in."""
+        staging = self.output.staging
+        for folder in {path.rpartition("/")[0] for path in files} - {""}:
+            (staging / folder).mkdirs()
+            (staging / folder / file_names.SUCCESS).concatenate([])
+        for path, file in files.items():
+            file.rename(staging / path)
+        manifest = encode_manifest(self.command, self.inputs, [*options, self.corpus.options], summary)
+        (staging / file_names.MANIFEST).concatenate([manifest])
+        (staging / file_names.SUCCESS).concatenate([])
+        self.output.publish()
+
+
+@contextmanager
+def open_run(
+    command: str, inputs: Sequence[str], output: str, keywords: Keywords, progress: Progress
+) -> Iterator[RunContext]:
+    """Takes the last of the keywords, so every option has been checked before anything is touched."""
+    run, resolver, reading = keywords.run, keywords.resolver, keywords.input_options()
+    ignored = keywords.finish()
+    budget, on_spark = plan_budget(run.workers, run.memory), run.engine == "spark"
+    if on_spark and not find_spec("pyspark"):
+        raise missing_extra("--engine spark", "spark")
+    folder, temp_dir = resolver.locate(output), resolver.locate(run.temp_dir) if run.temp_dir else None
+    if not inputs:
+        raise OptionError("there is no input: give -i")
+    entries = [
+        entry for text in inputs for entry in ([None] if text == STANDARD_INPUT else resolver.expand(text))
+    ]
+    _refuse_other_command(folder, command)
+    kinds = file_names.COOCCUR_RUN if command == "cooccur" else file_names.VECTOR_RUN
+    # A glob may match an earlier result, which is not read. Any file that is read is checked below.
+    roots = [entry.location for entry in entries if entry]
+    reads = keywords.reads + [root for root in roots if len(roots) == 1 or not kinds.includes(root.name)]
+    with Output(
+        folder, kinds, overwrite=run.overwrite, reads=reads, temp_dir=temp_dir, shares_scratch=on_spark
+    ) as held:
+        if ignored:
+            progress.note(f"these properties have no effect here: {', '.join(ignored)}")
+        corpus = _find_corpus(entries, reading, held, "lines" if command == "cooccur" else "files")
+        # A link in an input folder may lead into the output. `held` checks this list again as it publishes.
+        reads += _stored_files(corpus, held.scratch)
+        Guard(folder, kinds, run.overwrite, reads, temp_dir).outgoing()
+        with (
+            _spark_driver(run, budget, corpus, keywords.reads, held, progress)
+            if on_spark
+            else _local_driver(run, budget, corpus, held, progress)
+        ) as driver:
+            names = [str(entry.location) if entry else STANDARD_INPUT for entry in entries]
+            yield RunContext(command, names, driver, corpus, held)
+
+
+def _refuse_other_command(folder: Location, command: str) -> None:
+    """The jobs share some file names, so one would otherwise take the other's result for its own."""
+    found = folder.stat()
+    try:
+        manifest = read_manifest(folder) if found and found.is_dir else None
+    except InputError:
+        return  # A damaged record is about to be replaced.
+    if manifest and manifest.command != command:
+        raise OptionError(
+            f"{folder} holds a result of {manifest.command}, which {command} would destroy; choose "
+            "another -o, or remove it yourself"
+        )
+
+
+def _find_corpus(
+    entries: Sequence[Entry | None],
+    options: InputOptions,
+    output: Output,
+    plain_text: Literal["files", "lines"],
+) -> Corpus:
+    def stored(entry: Entry | None) -> Entry:
+        if entry is None:
+            return spool(sys.stdin.buffer, output.scratch, "stdin")
+        if entry.is_stream:
+            with entry.location.open() as stream:
+                return spool(stream, output.scratch, str(entry.location))
+        return entry
+
+    return discover(list(map(stored, entries)), options, output=output.folder, plain_text=plain_text)
+
+
+def _stored_files(corpus: Corpus, scratch: Location) -> list[Location]:
+    """All but the copies of streams, which are this run's own."""
+    return [file.location for file in corpus.files if not file.location.path.startswith(f"{scratch.path}/")]
+
+
+@contextmanager
+def _local_driver(
+    run: RunOptions, budget: Budget, corpus: Corpus, output: Output, progress: Progress
+) -> Iterator[Driver]:
+    if run.workers and budget.workers < run.workers:
+        progress.note(f"the memory has room for {budget.workers} of the {run.workers} workers")
+    with LocalEngine(min(budget.workers, 1 + corpus.size // _INPUT_PER_WORKER)) as engine:
+        yield Driver(Workspace(output.scratch, output.pending, budget, runs_once=True), engine, progress)
+
+
+@contextmanager
+def _spark_driver(
+    run: RunOptions,
+    local_budget: Budget,
+    corpus: Corpus,
+    reads: Sequence[Location],
+    output: Output,
+    progress: Progress,
+) -> Iterator[Driver]:
+    from seq2sparse.engines.spark.engine import spark_engine
+
+    with spark_engine(run.master, local_budget.workers, progress.note) as engine:
+        budget = cluster_budget(run, engine.cores, engine.is_local)
+        driver = Driver(Workspace(output.scratch, output.pending, budget), engine, progress)
+        check_reach(driver, output, corpus, reads)
+        yield driver

@@ -1,0 +1,102 @@
+"""The three jobs, from paths and keywords to a published result. The command line and the API call these.
+
+A pipeline is imported once a run is open, so that a bad option is refused without loading NumPy.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from seq2sparse.engines.workspace import Progress
+from seq2sparse.errors import OptionError
+from seq2sparse.formats.writables.classes import INT, LONG
+from seq2sparse.jobs.inherited import analyzer_of, check_tokens_fit, model_options
+from seq2sparse.jobs.run_context import open_run
+from seq2sparse.options.groups import FileOptions, VectorOptions
+from seq2sparse.options.keywords import Keywords
+from seq2sparse.results.folder import Result, read_batches
+from seq2sparse.results.summary import PairSummary, VectorSummary
+from seq2sparse.storage.publish.file_names import FREQUENCY, TF_VECTORS
+
+
+def vectorize(
+    inputs: Sequence[str], output: str, given: Mapping[str, Any], progress: Progress
+) -> VectorSummary:
+    keywords = Keywords(given)
+    options = keywords.vector_options(VectorOptions())
+    files = _vector_files(keywords, options)
+    with open_run("seq2sparse", inputs, output, keywords, progress) as context:
+        from seq2sparse.jobs import vector_pipeline
+
+        if options.log_normalize and options.norm is None:
+            progress.note("-lnorm has no effect without -n, as in Mahout")
+        options = replace(options, analyzer=analyzer_of(context.corpus, options.analyzer, given))
+        finished, summary = vector_pipeline.vectorize(context.driver, context.corpus, options, files)
+        context.publish(finished, [options, files], summary)
+    return summary
+
+
+def transform(
+    model: str, inputs: Sequence[str], output: str, given: Mapping[str, Any], progress: Progress
+) -> VectorSummary:
+    keywords = Keywords(given)
+    result = Result(keywords.resolver.locate(model))
+    if result.folder.contains(keywords.resolver.locate(output)):
+        raise OptionError(
+            f"-o {output} is or lies in the model, which transform never writes to; choose another"
+        )
+    keywords.reads.append(result.folder)
+    options = model_options(result, keywords, given)
+    files = replace(_vector_files(keywords, options), keep_empty=True)
+    with open_run("transform", inputs, output, keywords, progress) as context:
+        from seq2sparse.jobs import vector_pipeline
+        from seq2sparse.jobs.mahout_model import check_flags
+        from seq2sparse.stages.vectorize.match_model import load_model
+
+        check_tokens_fit(context.corpus, options.analyzer)
+        with result.unchanged():
+            loaded = load_model(context.driver, result, options.uses_df)
+            if result.manifest:
+                _check_whole(result, loaded.dfs.total())
+            else:
+                options = check_flags(
+                    context.driver,
+                    result,
+                    loaded,
+                    options,
+                    context.corpus,
+                    bool({"analyzer", "stem"} & set(given)),
+                )
+            finished, summary = vector_pipeline.transform(
+                context.driver, context.corpus, loaded, options, files
+            )
+        context.publish(finished, [options, files], summary)
+    return summary
+
+
+def cooccur(inputs: Sequence[str], output: str, given: Mapping[str, Any], progress: Progress) -> PairSummary:
+    keywords = Keywords(given)
+    options = keywords.pair_options()
+    files = keywords.file_options(compressible=options.format == "vectors")
+    with open_run("cooccur", inputs, output, keywords, progress) as context:
+        from seq2sparse.jobs import pair_pipeline
+
+        options = replace(options, analyzer=analyzer_of(context.corpus, options.analyzer, given))
+        finished, summary = pair_pipeline.cooccur(context.driver, context.corpus, options, files)
+        context.publish(finished, [options, files], summary)
+    return summary
+
+
+def _vector_files(keywords: Keywords, options: VectorOptions) -> FileOptions:
+    files = keywords.file_options()
+    if options.weight == "tf" and TF_VECTORS in files.skip:
+        raise OptionError(f"--skip {TF_VECTORS} would leave -wt tf with no vectors: leave out one of the two")
+    return files
+
+
+def _check_whole(model: Result, terms: int) -> None:
+    """The frequency files are only copied, so nothing else would notice that they are short."""
+    model.check_count("terms", terms, f"the dictionary of {model.folder}")
+    if files := model.frequency_files():
+        found = sum(len(batch.keys) for file in files for batch in read_batches(file.location, INT, LONG))
+        model.check_count("terms", found, model.folder / f"{FREQUENCY}*")

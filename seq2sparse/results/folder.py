@@ -1,0 +1,134 @@
+"""A finished output folder, ours or Mahout's: which files it has, and their records."""
+
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING
+
+from seq2sparse.errors import InputError, OptionError
+from seq2sparse.options.groups import WEIGHTS
+from seq2sparse.results.manifest import Manifest, read_manifest
+from seq2sparse.storage.changes import unchanged
+from seq2sparse.storage.location import Entry, Location, unbroken
+from seq2sparse.storage.publish import file_names
+from seq2sparse.storage.publish.artifacts import checked_name
+
+if TYPE_CHECKING:
+    from seq2sparse.formats.sequencefile.batches import Batch
+
+_REMEDY = "copy the folder again, or make the run again"
+
+
+class Result:
+    """Each list of files is in the order of their numbers, and empty if the run has none of that kind."""
+
+    def __init__(self, folder: Location) -> None:
+        self.folder = folder
+        found = folder.stat()
+        if not found or not found.is_dir:
+            raise InputError(f"{folder} is not a folder; give the output folder of a run")
+        manifest_file = (folder / file_names.MANIFEST).stat()
+        self._listed = {manifest_file.location: manifest_file} if manifest_file else {}
+        with self.unchanged():
+            self.manifest: Manifest | None = read_manifest(folder)
+        if self.manifest and self.manifest.command == "cooccur" and not self.dictionary_files():
+            raise InputError(
+                f"{folder} holds a table of pairs, not vectors; run cooccur with --format vectors"
+            )
+        first = folder / f"{file_names.DICTIONARY}0"
+        if not first.stat():
+            raise InputError(
+                f"{folder} is not a finished run: it has no {first.name}; give a run's -o folder"
+            )
+
+    @property
+    def weight(self) -> str:
+        """The kind of the final vectors."""
+        if self.manifest and self.manifest.options:
+            return self.manifest.options.weight
+        return "tfidf" if self.vector_files("tfidf") or not self.vector_files("tf") else "tf"
+
+    def unchanged(self) -> AbstractContextManager[None]:
+        """Reading goes inside this, so that a run made again meanwhile cannot give a mix of the two."""
+        return unchanged(self._listed.values())
+
+    def protect(self, target: Location) -> None:
+        """Refuses an output that is, or lies in, one of the run's artifacts, or has the name of one."""
+        is_pairs = self.manifest and self.manifest.command == "cooccur"
+        own = file_names.COOCCUR_RUN if is_pairs else file_names.VECTOR_RUN
+        for name in {target.name, *(entry.location.name for entry in self.folder.list())}:
+            if own.includes(checked_name(name)) and (self.folder / name).contains(target):
+                raise OptionError(
+                    f"the output {target} would be part of the run {self.folder}, which is also read by this "
+                    "command; choose another name"
+                )
+
+    def check_count(self, what: str, found: int, where: object) -> None:
+        """A file that is cut between records, or missing from the end of a series, shows only in this way."""
+        if self.manifest and found < (written := self.manifest.counts.get(what, 0)):
+            raise InputError(
+                f"{where} has {found:,} {what}, but the run wrote {written:,}, so a file is missing or cut "
+                f"short; {_REMEDY}"
+            )
+
+    def dictionary_files(self) -> list[Entry]:
+        return self._numbered(self.folder, file_names.DICTIONARY)
+
+    def frequency_files(self) -> list[Entry]:
+        return self._numbered(self.folder, file_names.FREQUENCY)
+
+    def df_files(self) -> list[Entry]:
+        return self.parts(file_names.DF_COUNT)
+
+    def vector_files(self, weight: str) -> list[Entry]:
+        return self.parts(file_names.vector_folder(weight))
+
+    def matrix_files(self, weight: str | None = None) -> list[Entry]:
+        """The final vectors, of any job, or those of `weight`. They must be there."""
+        if self.manifest and self.manifest.command == "cooccur":
+            if weight:
+                raise OptionError(f"-wt {weight} does not apply to {self.folder}, a result of cooccur")
+            files, what = self.parts(""), "part files"
+        else:
+            files, what = (
+                self.vector_files(weight or self.weight),
+                file_names.vector_folder(weight or self.weight),
+            )
+        if not files:
+            remedy = "leave out -wt" if weight and weight != self.weight else "make the run again"
+            raise InputError(f"{self.folder} has no {what}; {remedy}")
+        # Mahout leaves no record, but it writes both folders of vectors with the same reducers.
+        parts = (
+            self.manifest.parts if self.manifest else max(len(self.vector_files(kind)) for kind in WEIGHTS)
+        )
+        for number in range(max(len(files), parts)):
+            if number == len(files) or not files[number].location.name.endswith(f"{number:05d}"):
+                missing = files[0].location.parent / file_names.part_name(number)
+                raise InputError(f"{missing} is missing; {_REMEDY}")
+        return files
+
+    def parts(self, folder: str) -> list[Entry]:
+        return self._numbered(self.folder / folder if folder else self.folder, "part-")
+
+    def _numbered(self, folder: Location, prefix: str) -> list[Entry]:
+        pattern = re.compile(re.escape(prefix) + r"(?:[mr]-)?(\d+)")
+        entries = folder.list() if folder.stat() else []
+        numbers = {
+            entry: int(found[1]) for entry in entries if (found := pattern.fullmatch(entry.location.name))
+        }
+        for entry in numbers:
+            self._listed.setdefault(entry.location, unbroken(entry))
+        return sorted(numbers, key=numbers.__getitem__)
+
+
+def read_batches(
+    file: Location, key_class: str, value_class: str, span: tuple[int, int | None] = (0, None)
+) -> Iterator["Batch"]:
+    """The raw records of a byte range of a file that must have these classes."""
+    from seq2sparse.formats.sequencefile.batches import header_and_batches, require_classes
+    from seq2sparse.storage.checksums import open_verified
+
+    with open_verified(file) as stream:
+        header, batches = header_and_batches(stream, str(file), *span)
+        require_classes(header, key_class, value_class, str(file), _REMEDY)
+        yield from batches

@@ -1,0 +1,114 @@
+"""`_run.json`: what a run was asked to do, and what it counted. docs/output.md describes it."""
+
+import json
+import math
+from dataclasses import asdict, dataclass, fields
+from typing import Any
+
+from seq2sparse.analysis.spec import AnalyzerSpec
+from seq2sparse.errors import InputError, OptionError
+from seq2sparse.options.groups import FileOptions, VectorOptions
+from seq2sparse.storage.location import Location
+from seq2sparse.storage.publish.file_names import MANIFEST
+from seq2sparse.version import __version__
+
+FORMAT_VERSION = 1
+_MAX_BYTES = 64 << 20
+# JSON has no infinity.
+_INFINITY = "INF"
+# For each command, the stored names of what readers can count.
+_VECTOR_COUNTS = {"terms": "dictionary_terms", "vectors": "vectors"}
+_COUNTS = {
+    "seq2sparse": _VECTOR_COUNTS | {"TF vectors": "n"},
+    "transform": _VECTOR_COUNTS,
+    "cooccur": {"terms": "words", "entries": "pairs"},
+}
+
+
+@dataclass(frozen=True)
+class Manifest:
+    command: str
+    options: VectorOptions | None
+    """None for `cooccur`."""
+    parts: int
+    counts: dict[str, int]
+    """Those by which a reader can tell that it has the whole result: see `_COUNTS`."""
+
+
+def encode_manifest(command: str, inputs: list[str], options: list[Any], counts: Any) -> bytes:
+    """`options` and `counts` are dataclasses."""
+    merged = {name: value for group in options for name, value in asdict(group).items()}
+    if merged.get("norm") == math.inf:
+        merged["norm"] = _INFINITY
+    manifest = {
+        "format_version": FORMAT_VERSION,
+        "written_by": f"seq2sparse {__version__}",
+        "command": command,
+        "inputs": inputs,
+        "options": merged,
+        "counts": asdict(counts),
+    }
+    return json.dumps(manifest, indent=2, default=int).encode() + b"\n"
+
+
+def read_manifest(folder: Location) -> Manifest | None:
+    """None for Mahout's output, which has no record. Reading one never imports what it names."""
+    file = folder / MANIFEST
+    if not (found := file.stat()):
+        return None
+    if found.size > _MAX_BYTES:
+        raise InputError(f"{file} is damaged: it has {found.size:,} bytes; restore it, or make the run again")
+    return parse_manifest(file.read_bytes(), str(file))
+
+
+def parse_manifest(data: bytes, name: str) -> Manifest:
+    try:
+        manifest = json.loads(data)
+        if _typed(manifest, "format_version", int) != FORMAT_VERSION:
+            raise InputError(
+                f"{name} has format version {manifest['format_version']!s:.20}, and "
+                f"seq2sparse {__version__} reads version {FORMAT_VERSION}: upgrade seq2sparse"
+            )
+        command, options = _typed(manifest, "command", str), _typed(manifest, "options", dict)
+        if command not in _COUNTS:
+            raise ValueError(f"'command' is {command!r:.40}")
+        counts = _typed(manifest, "counts", dict)
+        return Manifest(
+            command,
+            None if command == "cooccur" else _options(options),
+            FileOptions(num_reducers=_typed(options, "num_reducers", int)).num_reducers,
+            {what: _typed(counts, name, int) for what, name in _COUNTS[command].items()},
+        )
+    except (ValueError, OptionError, OverflowError, RecursionError) as error:
+        raise InputError(f"{name} is damaged: {error!s:.200}; restore it, or make the run again") from None
+
+
+def _options(stored: dict[str, Any]) -> VectorOptions:
+    if stored.get("norm") == _INFINITY:
+        stored = stored | {"norm": math.inf}
+    plain = {
+        field.name: _typed(stored, field.name, field.type)
+        for field in fields(VectorOptions)
+        if field.name != "analyzer"
+    }
+    return VectorOptions(analyzer=_analyzer(_typed(stored, "analyzer", dict)), **plain)
+
+
+def _analyzer(stored: dict[str, Any]) -> AnalyzerSpec:
+    name, words = _typed(stored, "name", str), _typed(stored, "stop_words", list | None)
+    if not all(isinstance(word, str) for word in words or ()):
+        raise ValueError("a stop word is not text")
+    "".join(words or ()).encode()  # JSON can spell half of a surrogate pair, and UTF-8 cannot.
+    stem, pattern = _typed(stored, "stem", str | None), _typed(stored, "token_pattern", str | None)
+    return AnalyzerSpec(name, None if words is None else tuple(words), stem, pattern)
+
+
+def _typed(parent: Any, name: str, kind: Any) -> Any:
+    if not isinstance(parent, dict) or name not in parent:
+        raise ValueError(f"{name!r} is missing")
+    value = parent[name]
+    if isinstance(value, int) and isinstance(0.0, kind):
+        return float(value)  # JSON does not tell 2 from 2.0.
+    if not isinstance(value, kind):
+        raise ValueError(f"{name!r} is {value!r:.40}")
+    return value

@@ -1,0 +1,137 @@
+"""Segments: tables sorted by `key`, stored as Arrow record batches (blocks) that can be read one by one."""
+
+import bisect
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse.arrays.basics import Ints, batches, binary_parts, offsets_of, to_arrow, to_numpy
+from seq2sparse.engines.workspace import Workspace
+from seq2sparse.spill.order import sort_rows
+from seq2sparse.storage.location import Location, Piece
+
+# An int or bytes, the same throughout a spill.
+Key: TypeAlias = Any
+
+_BLOCKS_PER_SEGMENT = 256
+
+
+@dataclass(frozen=True)
+class Segment:
+    """A file of sorted rows, and the index of its blocks."""
+
+    location: Location
+    schema: pa.Schema
+    offsets: Ints
+    first_keys: list[Key]
+    last_keys: list[Key]
+
+    def piece(self, start: int, stop: int) -> Piece:
+        """The bytes of the blocks from `start` up to `stop`."""
+        return Piece(self.location, int(self.offsets[start]), int(self.offsets[stop] - self.offsets[start]))
+
+    def overlap(self, low: Key | None, high: Key | None) -> tuple[int, int]:
+        """The blocks that may hold keys from `low` up to `high`."""
+        return (
+            0 if low is None else bisect.bisect_left(self.last_keys, low),
+            len(self.first_keys) if high is None else bisect.bisect_left(self.first_keys, high),
+        )
+
+
+@dataclass(frozen=True)
+class KeyRange:
+    """A task's share of a spill: the rows with `low` <= key < `high`. None is no bound."""
+
+    schema: pa.Schema
+    low: Key | None
+    high: Key | None
+    pieces: list[Piece]
+    fragment: int | None = None
+    """Where the rows of one key are too many for one task: which share of them this is, from 0."""
+
+    def read(self) -> pa.RecordBatch:
+        """The rows in key order. Rows with one key keep the order in which they were spilled."""
+        return sort_rows(self.read_unsorted())
+
+    def read_unsorted(self) -> pa.RecordBatch:
+        blocks = [block for piece in self.pieces for block in self._blocks(piece) if len(block)]
+        if not blocks:
+            return pa.record_batch([pa.nulls(0, field.type) for field in self.schema], schema=self.schema)
+        return _concatenate(blocks)
+
+    def _blocks(self, piece: Piece) -> list[pa.RecordBatch]:
+        data = pa.py_buffer(piece.location.read_range(piece.offset, piece.length))
+        messages = pa.ipc.MessageReader.open_stream(data)
+        blocks = [pa.ipc.read_record_batch(message, self.schema) for message in messages]
+        if self.high is not None:
+            blocks[-1] = blocks[-1][: _rows_before(blocks[-1], self.high)]
+        if self.low is not None:
+            blocks[0] = blocks[0][_rows_before(blocks[0], self.low) :]
+        return blocks
+
+
+def table(**columns: Any) -> pa.RecordBatch:
+    """Rows from NumPy or Arrow columns."""
+    arrays = [to_arrow(column) if isinstance(column, np.ndarray) else column for column in columns.values()]
+    return pa.RecordBatch.from_arrays(arrays, list(columns))
+
+
+def write_segment(space: Workspace, rows: pa.RecordBatch) -> Segment:
+    """Sorts the rows by their `key` column, and spills them."""
+    rows, location = sort_rows(rows), space.scratch_file()
+    bounds = np.array([0, *_block_ends(rows, space.budget.least_block_bytes)])
+    sizes = []
+    with location.create() as file:
+        for start, stop in zip(bounds[:-1].tolist(), bounds[1:].tolist(), strict=True):
+            block = rows.slice(start, stop - start).serialize()
+            file.write(block)
+            sizes.append(block.size)
+    first_keys, last_keys = (
+        rows["key"].take(to_arrow(at)).to_pylist() for at in (bounds[:-1], bounds[1:] - 1)
+    )
+    return Segment(location, rows.schema, offsets_of(np.array(sizes, np.int64)), first_keys, last_keys)
+
+
+def write_segments(space: Workspace, stream: Iterable[pa.RecordBatch], segment_bytes: int) -> list[Segment]:
+    """Spills any number of rows, as segments of at most `segment_bytes`, or of one larger batch."""
+    segments, size = [], 0
+    waiting: list[pa.RecordBatch] = []
+
+    def flush() -> None:
+        rows = _concatenate(waiting)
+        waiting.clear()
+        segments.append(write_segment(space, rows))
+
+    for batch in stream:
+        if waiting and size + batch.nbytes > segment_bytes:
+            flush()
+            size = 0
+        waiting.append(batch)
+        size += batch.nbytes
+    if waiting:
+        flush()
+    return segments
+
+
+def _concatenate(blocks: list[pa.RecordBatch]) -> pa.RecordBatch:
+    return blocks[0] if len(blocks) == 1 else pa.concat_batches(blocks)
+
+
+def _block_ends(rows: pa.RecordBatch, least_block_bytes: int) -> Iterator[int]:
+    """Cuts the rows by their bytes. A huge row gets its own block, so that only its own task reads it."""
+    varying = [column for column in rows.columns if not pa.types.is_primitive(column.type)]
+    width = sum(column.type.byte_width for column in rows.columns if pa.types.is_primitive(column.type))
+    ends = np.arange(len(rows) + 1) * (width + 4 * len(varying))
+    for column in varying:
+        ends += binary_parts(column)[0]
+    return (stop for _, stop in batches(ends, max(int(ends[-1]) // _BLOCKS_PER_SEGMENT, least_block_bytes)))
+
+
+def _rows_before(block: pa.RecordBatch, key: Key) -> int:
+    keys = block.column("key")
+    if isinstance(key, bytes):
+        return bisect.bisect_left(keys, key, key=pa.BinaryScalar.as_py)
+    return bisect.bisect_left(to_numpy(keys).data, key)

@@ -1,0 +1,1 @@
+"""The stages of `cooccur`. `jobs/pair_pipeline.py` calls them in order."""

@@ -1,0 +1,1 @@
+"""The arithmetic, as plain functions of arrays."""

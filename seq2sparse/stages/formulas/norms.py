@@ -1,0 +1,31 @@
+"""Normalize: divides each vector by its p-norm (`-n`, `-lnorm`)."""
+
+import math
+
+import numpy as np
+
+from seq2sparse.arrays.basics import Floats, Ints
+
+
+def normalize(values: Floats, offsets: Ints, power: float, log: bool) -> Floats:
+    """`x / ‖x‖ₚ`, or with `log`, `ln(1 + x) / (‖x‖ₚ · ln p)`. With p = 2, (3, 4) gives (0.6, 0.8)."""
+    lengths = np.diff(offsets)
+    firsts, lengths = offsets[:-1][lengths > 0], lengths[lengths > 0]
+    norms = _norms(values, firsts, lengths, power)
+    if log:
+        values, norms = np.log1p(values), norms * math.log(power)
+    return values / np.repeat(norms, lengths)
+
+
+def _norms(values: Floats, firsts: Ints, lengths: Ints, power: float) -> Floats:
+    """`(Σ xᵖ)^(1/p)` of positive values. For p = 0 it is their number, and for p = ∞ the largest."""
+    if power == 0:
+        return lengths.astype(np.float64)
+    largest: Floats = np.maximum.reduceat(values, firsts)
+    if power == math.inf:
+        return largest
+    # Scaled by the largest, so that a high power does not overflow.
+    sums = np.add.reduceat((values / np.repeat(largest, lengths)) ** power, firsts)
+    with np.errstate(over="ignore"):
+        norms: Floats = largest * sums ** (1 / power)
+    return norms

@@ -1,0 +1,79 @@
+"""Prune: the range of document frequencies that stay in the vectors (`-md`, `-x`, `-xs`).
+
+Works on the DF histogram alone, in the driver. Pruned terms stay in the dictionary.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from seq2sparse.errors import EmptyResultError
+from seq2sparse.options.groups import VectorOptions
+from seq2sparse.stages.vectorize.df import Histogram, sigma
+
+
+class Pruning(NamedTuple):
+    documents: int
+    """N: the documents that hold a dictionary term."""
+    min_df: int
+    max_df: dict[str, int]
+    """For each weight. They can differ by float32's rounding."""
+
+
+def plan_pruning(options: VectorOptions, dfs: Histogram, documents: int) -> Pruning:
+    percent: float = options.max_df_percent or 100
+    if options.max_df_sigma is not None:
+        limit = options.max_df_sigma * sigma(dfs) if options.max_df_sigma else 0.0
+        percent = 100.0 * options.max_df_sigma * sigma(dfs) / documents if limit else 0
+        if percent < 1:
+            # Mahout truncates this to 0% and drops everything, as happens on any large corpus.
+            return Pruning(documents, options.min_df, {"tf": int(limit), "tfidf": int(limit)})
+    if percent >= 100:
+        return Pruning(documents, options.min_df, {"tf": max(dfs), "tfidf": max(dfs)})
+    # HighDFWordsPruner computes in float32; TFIDFPartialVectorReducer then tests 100·df/N again.
+    rounded = int(np.float32(documents) * (np.float32(int(percent)) / np.float32(100)))
+    exact = documents * int(percent) // 100
+    return Pruning(documents, options.min_df, {"tf": rounded, "tfidf": min(rounded, exact)})
+
+
+def pruned_terms(pruning: Pruning, options: VectorOptions, dfs: Histogram) -> dict[str, int]:
+    """How many terms each option keeps out of the final vectors."""
+    rare = sum(terms for df, terms in dfs.items() if df < pruning.min_df)
+    limit = max(pruning.max_df[options.weight], pruning.min_df - 1)
+    common = sum(terms for df, terms in dfs.items() if df > limit)
+    return {"min_df": rare, "max_df_percent" if options.max_df_sigma is None else "max_df_sigma": common}
+
+
+def refuse_empty_vectors(options: VectorOptions, dfs: Histogram, pruning: Pruning) -> None:
+    """If no term stays, names the options that did it, and values that would work."""
+    rare, common = pruned_terms(pruning, options, dfs).values()
+    if rare + common < dfs.total():
+        return
+    causes, remedies = [], []
+    if not common:
+        causes.append(f"-md {options.min_df}")
+        remedies.append(f"-md {max(dfs)}")
+        options = replace(options, min_df=max(dfs))
+    rarest = min(df for df in dfs if df >= options.min_df)
+    if rarest > pruning.max_df[options.weight]:
+        cause, remedy = _upper_limit_remedy(options, dfs, pruning.documents, rarest)
+        causes.append(cause)
+        remedies.append(remedy)
+    raise EmptyResultError(
+        f"{' with '.join(causes)} removes every term: each is in {min(dfs):,} to {max(dfs):,} of "
+        f"{pruning.documents:,} documents; {' '.join(remedies)} would work"
+    )
+
+
+def _upper_limit_remedy(options: VectorOptions, dfs: Histogram, documents: int, df: int) -> tuple[str, str]:
+    def keeps(percent: int) -> bool:
+        changed = replace(options, max_df_percent=percent, max_df_sigma=None)
+        return plan_pruning(changed, dfs, documents).max_df[options.weight] >= df
+
+    percent = next(filter(keeps, range(1, 101)))
+    if options.max_df_sigma is None:
+        return f"-x {options.max_df_percent}", f"-x {percent}"
+    sigmas = (math.floor(10 * percent * documents / 100 / sigma(dfs)) + 1) / 10
+    return f"-xs {options.max_df_sigma:g}", f"-xs {sigmas:g}"

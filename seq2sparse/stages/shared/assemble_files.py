@@ -1,0 +1,121 @@
+"""Join: builds the output's files from the pieces that tasks wrote.
+
+Each file is written once, front to back, by one task, which is all that HDFS and its mounts allow. Where
+the engine can, that task follows the others, and copies each piece as soon as it is there.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from functools import partial
+from itertools import chain
+from typing import Any, BinaryIO, Self, TypeAlias
+
+from seq2sparse.engines.base import Follower, Item, Outcome
+from seq2sparse.engines.workspace import Driver, Workspace
+from seq2sparse.storage.location import Location, Piece
+
+# By the path, within the output, of the file that each belongs to.
+Pieces: TypeAlias = dict[str, Piece]
+# Finished files, by the path that each is to have.
+Files: TypeAlias = dict[str, Location]
+
+
+class _WholeFile(Piece):
+    """A piece that has a scratch file to itself, which can go once it is copied."""
+
+
+class PieceWriter:
+    """A task's pieces. Files whose paths differ only in a number share one scratch file."""
+
+    def __init__(self, space: Workspace) -> None:
+        self.pieces: Pieces = {}
+        self._space, self._stack = space, ExitStack()
+        self._files: dict[str, tuple[Location, BinaryIO]] = {}
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: Any) -> None:
+        self._stack.__exit__(*exception)
+        sharers = Counter(piece.location for piece in self.pieces.values())
+        for path, piece in self.pieces.items():
+            if sharers[piece.location] == 1:
+                self.pieces[path] = _WholeFile(*piece)
+
+    def write(self, path: str, buffers: Iterable[Any]) -> None:
+        """Adds to the piece of `path`. Numbered files must be written one after another."""
+        series = re.sub(r"\d+", "", path)
+        if series not in self._files:
+            location = self._space.scratch_file()
+            self._files[series] = location, self._stack.enter_context(location.create())
+        location, file = self._files[series]
+        start = self.pieces[path].offset if path in self.pieces else file.tell()
+        for buffer in buffers:
+            file.write(buffer)
+        self.pieces[path] = Piece(location, start, file.tell() - start)
+
+
+def _concatenate(location: Location, parts: Iterable[bytes | Piece]) -> None:
+    location.concatenate(parts, durable=True)
+
+
+@dataclass(frozen=True)
+class OutputFile:
+    start: Sequence[bytes | Piece]
+    """The header, and any pieces that exist already."""
+    writers: Sequence[int] = ()
+    """The tasks that may add to it."""
+    is_sparse: bool = False
+    """Whether they seldom do, so that it should not be held open for them."""
+    write: Callable[[Location, Iterable[bytes | Piece]], None] = _concatenate
+
+
+def finished_files(headers: Mapping[str, bytes], written: Iterable[Pieces]) -> dict[str, OutputFile]:
+    """The files whose pieces have all been written, in the order of the tasks."""
+    contents: dict[str, list[bytes | Piece]] = {path: [header] for path, header in headers.items()}
+    for pieces in written:
+        for path, piece in pieces.items():
+            contents[path].append(piece)
+    return {path: OutputFile(content) for path, content in contents.items()}
+
+
+def writers_by_part(spans: Iterable[range], parts: int) -> list[list[int]]:
+    """For each part, the tasks whose span of parts includes it."""
+    writers: list[list[int]] = [[] for _ in range(parts)]
+    for number, span in enumerate(spans):
+        for part in span:
+            writers[part].append(number)
+    return writers
+
+
+def write_files(
+    driver: Driver,
+    label: str,
+    task: Callable[[Item], tuple[Pieces, Outcome]],
+    items: Sequence[Item],
+    files: Mapping[str, OutputFile],
+) -> tuple[Files, list[Outcome]]:
+    """Runs the tasks and joins the files. Gives where each file waits, and what else the tasks returned."""
+    followers = [
+        Follower(partial(_join, driver.space, path, file), file.writers) for path, file in files.items()
+    ]
+    results, locations = driver.map_and_follow(label, task, items, followers)
+    return dict(zip(files, locations, strict=True)), [result for _, result in results]
+
+
+def _join(space: Workspace, path: str, file: OutputFile, written: Iterable[tuple[Pieces, Any]]) -> Location:
+    added = (pieces[path] for pieces, _ in written if path in pieces)
+    location = space.pending_file()
+    file.write(location, _discarding(space, chain(file.start, list(added) if file.is_sparse else added)))
+    return location
+
+
+def _discarding(space: Workspace, parts: Iterable[bytes | Piece]) -> Iterator[bytes | Piece]:
+    """Each part, which must be copied before the next is asked for."""
+    for part in parts:
+        yield part
+        if isinstance(part, _WholeFile):
+            space.discard(part.location)

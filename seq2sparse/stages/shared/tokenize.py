@@ -1,0 +1,63 @@
+"""Tokenize: turns one task's texts into token ids, and writes its part of `tokenized-documents`.
+
+The ids are local: they point into the task's own vocabulary, which is in byte order like the dictionary.
+Holds the texts, and four bytes for each token.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seq2sparse.analysis.analyzer import analyze
+from seq2sparse.analysis.spec import AnalyzerSpec
+from seq2sparse.analysis.tokens import Tokens
+from seq2sparse.arrays.basics import batches, binary_parts, offsets_of, row_batches, to_numpy
+from seq2sparse.engines.workspace import Workspace
+from seq2sparse.formats.sequencefile.writer import Layout
+from seq2sparse.formats.writables import classes
+from seq2sparse.formats.writables.classes import Compression
+from seq2sparse.formats.writables.coding import StringTupleEncoder, decode, encode_texts, to_text
+from seq2sparse.storage.location import Piece
+
+
+def tokenize(analyzer: AnalyzerSpec, texts: pa.Array, keys: pa.StringArray) -> Tokens:
+    """The tokens of the texts. Binary texts are an earlier run's StringTuples, and are taken as they are."""
+    return _stored_tokens(texts) if texts.type == pa.binary() else analyze(analyzer, texts, keys)
+
+
+def write_tokens(
+    space: Workspace, keys: pa.StringArray, tokens: Tokens, compression: Compression | None
+) -> Piece:
+    """Writes a complete part file. One for HDFS waits in scratch space, to be sent beside other work."""
+    layout = Layout(classes.TEXT, classes.STRING_TUPLE, compression)
+    encoder = StringTupleEncoder(tokens.vocabulary)
+    location = space.scratch_file() if space.uploads else space.pending_file()
+    with location.create(durable=not space.uploads) as file:
+        file.write(layout.header())
+        for start, stop in row_batches(tokens.offsets, space.budget.batch_entries):
+            offsets = tokens.offsets[start : stop + 1]
+            tuples = encoder.encode(tokens.ids[offsets[0] : offsets[-1]], offsets - offsets[0])
+            for buffer in layout.encode(encode_texts(keys[start:stop]), tuples):
+                file.write(buffer)
+        return Piece(location, 0, file.tell())
+
+
+def _stored_tokens(tuples: pa.BinaryArray) -> Tokens:
+    ids, vocabularies, lengths, known = [np.zeros(0, np.int32)], [pa.nulls(0, pa.string())], [], 0
+    for lists in _decoded(tuples):
+        encoded = to_text(lists.flatten())[0].dictionary_encode()
+        ids.append(to_numpy(encoded.indices) + np.int32(known))
+        vocabularies.append(encoded.dictionary)
+        lengths.append(to_numpy(pc.list_value_length(lists)))
+        known += len(encoded.dictionary)
+    union = pa.concat_arrays(vocabularies).dictionary_encode()
+    offsets = offsets_of(np.concatenate([np.zeros(0, np.int32), *lengths]))
+    tokens = Tokens(union.dictionary, to_numpy(union.indices)[np.concatenate(ids)], offsets)
+    return tokens.as_terms(union.dictionary)
+
+
+def _decoded(tuples: pa.BinaryArray) -> Iterator[pa.ListArray]:
+    for start, stop in batches(binary_parts(tuples)[0], 1 << 20):
+        yield decode(classes.STRING_TUPLE, tuples[start:stop], "the input's tokenized documents")

@@ -1,0 +1,110 @@
+"""A shard's own terms, numbered from 0: its words in byte order, then its n-grams, size by size."""
+
+from dataclasses import dataclass
+from typing import NamedTuple, Self
+
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse.analysis.tokens import Tokens
+from seq2sparse.arrays.basics import Ints, group_starts, join_strings, offsets_of, to_arrow
+from seq2sparse.arrays.sorting import sort_integers
+from seq2sparse.spill.bundles import Bundle
+
+
+@dataclass(frozen=True)
+class LocalTerms:
+    words: pa.StringArray
+    ngrams: list[Ints]
+    """For each size from 2, a matrix with the words of one n-gram in each row."""
+
+    def __len__(self) -> int:
+        return len(self.words) + sum(map(len, self.ngrams))
+
+    def spell(self, terms: Ints) -> pa.StringArray:
+        """The text of the given terms, which are in rising order."""
+        firsts = offsets_of(np.array([len(self.words), *map(len, self.ngrams)]))
+        words, *by_size = np.split(terms, terms.searchsorted(firsts[1:-1]))
+        texts = [self.words.take(to_arrow(words))]
+        for ngrams, chosen, first in zip(self.ngrams, by_size, firsts[1:-1], strict=True):
+            columns = ngrams.take(chosen - first, axis=0).T
+            texts.append(join_strings([self.words.take(to_arrow(column)) for column in columns], " "))
+        return pa.concat_arrays(texts)
+
+    def arrays(self) -> dict[str, Ints | pa.StringArray]:
+        return {"words": self.words} | {f"{ngrams.shape[1]}-grams": ngrams for ngrams in self.ngrams}
+
+    @classmethod
+    def load(cls, bundle: Bundle, max_ngram_size: int) -> Self:
+        sizes = range(2, max_ngram_size + 1)
+        return cls(bundle.strings("words"), [bundle.numbers(f"{n}-grams").reshape(-1, n) for n in sizes])
+
+
+class Occurrences(NamedTuple):
+    terms: LocalTerms
+    by_size: list[tuple[Ints, Ints]]
+    """For each size from 1: the term at each place in the text, and the offsets of the records."""
+    totals: Ints
+    """How often each term occurs."""
+    heads: Ints
+    """For each term below the largest size, how many n-grams begin with it and have one word more."""
+    tails: Ints
+    """For each word, how many n-grams end with it."""
+
+
+def find_terms(tokens: Tokens, max_ngram_size: int) -> Occurrences:
+    """Finds each size of n-gram as pairs: an n-gram one word shorter, and the word after it.
+
+    A pair of local ids always fits in 64 bits, whatever the size of the n-gram or the vocabulary.
+    """
+    word_count = len(tokens.vocabulary)
+    word_bits = word_count.bit_length()
+    by_size: list[tuple[Ints, Ints]] = [(tokens.ids, tokens.offsets)]
+    matrices: list[Ints] = [np.arange(word_count, dtype=np.int32)[:, None]]
+    totals = [_tally(tokens.ids, word_count)]
+    heads: list[Ints] = [np.zeros(0, np.uint32)]
+    tails, first_term = np.zeros(word_count, np.int64), 0
+    for size in range(2, max_ngram_size + 1):
+        shorter, offsets = by_size[-1]
+        # All occurrences are heads but a record's last, and all words are tails but its first few.
+        lasts, firsts = offsets[1:][np.diff(offsets) > 0] - 1, _first_places(tokens.offsets, size - 1)
+        heads.append(totals[-1] - _tally(shorter.take(lasts) - first_term, len(totals[-1])))
+        tails += totals[0] - _tally(tokens.ids.take(firsts), word_count)
+
+        pairs = np.subtract(np.delete(shorter, lasts), first_term, dtype=np.int64)
+        pairs <<= word_bits
+        pairs |= np.delete(tokens.ids, firsts)
+        first_term += len(totals[-1])
+        terms, pairs, counts = _number(pairs, first_term)
+        tail = (pairs & (1 << word_bits) - 1).astype(np.int32)
+        matrices.append(np.column_stack([matrices[-1].take(pairs >> word_bits, axis=0), tail]))
+        totals.append(counts)
+        by_size.append((terms, offsets_of(np.maximum(np.diff(offsets) - 1, 0))))
+    local_terms = LocalTerms(tokens.vocabulary, matrices[1:])
+    return Occurrences(local_terms, by_size, np.concatenate(totals), np.concatenate(heads), tails)
+
+
+def _tally(ids: Ints, count: int) -> Ints:
+    """`np.bincount`, which would first copy the ids into 64 bits."""
+    totals = np.zeros(count, np.uint32)
+    np.add.at(totals, ids, np.uint32(1))
+    return totals
+
+
+def _first_places(offsets: Ints, count: int) -> Ints:
+    """Where the first `count` tokens of each record are."""
+    places = offsets[:-1, None] + np.arange(count)
+    return places[places < offsets[1:, None]]
+
+
+def _number(keys: Ints, first: int) -> tuple[Ints, Ints, Ints]:
+    """Numbers the distinct keys in order, from `first`.
+
+    Gives the number of each key, the distinct keys, and how often each occurs.
+    """
+    keys, order = sort_integers(keys)
+    starts = group_starts(keys)
+    numbers = np.empty(len(keys), np.int32)
+    numbers[order] = np.cumsum(starts, dtype=np.int32) + np.int32(first - 1)
+    firsts = np.flatnonzero(starts)
+    return numbers, keys.take(firsts), np.diff(firsts, append=len(keys)).astype(np.uint32)

@@ -1,0 +1,85 @@
+"""Lookup: gives each shard the ids and DFs of its own terms.
+
+Reads a shard's replies. Writes them as a bundle, and spills the dictionary's entries for the terms that the
+shard owns: the only n-grams that are ever spelled. Also counts the documents that hold a dictionary term,
+which no weight can be computed without. Holds one shard's terms.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse.arrays.basics import Ints, to_numpy
+from seq2sparse.arrays.sorting import integer_order
+from seq2sparse.engines.workspace import Driver, Workspace
+from seq2sparse.spill.bundles import Bundle, write_bundle
+from seq2sparse.spill.merge import Spill
+from seq2sparse.spill.segments import KeyRange, Segment, table, write_segments
+from seq2sparse.stages.shared.replies import Replies, Reply
+from seq2sparse.stages.vectorize.count_terms import Shard
+from seq2sparse.stages.vectorize.local_terms import LocalTerms
+
+
+class Lookup(NamedTuple):
+    bundle: Bundle
+    """ids (-1 outside the dictionary) and dfs for each local term; in_dictionary for each document."""
+    entries: list[Segment]
+    """Columns: key (the id), term, score, df. There are none where the dictionary is a model's."""
+    documents: int
+    known_tokens: int
+
+
+def look_up(
+    driver: Driver, shards: Sequence[Shard], replies: Replies, max_ngram_size: int, owned: Spill | None = None
+) -> list[Lookup]:
+    """`owned` says which shard spells each term of a new dictionary. A model has its files already."""
+    items = [(shard, replies.to(shard.number), owned and owned.with_key(shard.number)) for shard in shards]
+    lookups = driver.map("looking up terms", partial(_look_up, driver.space, max_ngram_size), items)
+    replies.remove()
+    if owned:
+        owned.remove()
+    return lookups
+
+
+def _look_up(space: Workspace, max_ngram_size: int, item: tuple[Shard, Reply, KeyRange | None]) -> Lookup:
+    shard, reply, owned = item
+    terms = LocalTerms.load(shard.bundle, max_ngram_size)
+    ids, dfs = _ids_and_dfs(reply, len(terms))
+    entries = _entries(terms, ids, dfs, owned.read_unsorted(), space.budget.batch_entries) if owned else ()
+
+    known, offsets = ids >= 0, shard.bundle.numbers("offsets")
+    in_dictionary = np.diff(offsets) > 0
+    known_entries = known.take(shard.bundle.numbers("terms"))
+    in_dictionary[in_dictionary] = np.logical_or.reduceat(known_entries, offsets[:-1][in_dictionary])
+
+    words = slice(len(terms.words))
+    return Lookup(
+        write_bundle(space, ids=ids, dfs=dfs, in_dictionary=in_dictionary),
+        write_segments(space, entries, 2 * space.budget.task_bytes),
+        int(np.count_nonzero(in_dictionary)),
+        int(shard.bundle.numbers("totals")[words][known[words]].sum()),
+    )
+
+
+def _ids_and_dfs(reply: Reply, term_count: int) -> tuple[Ints, Ints]:
+    columns = reply.columns()
+    ids, dfs = np.full(term_count, -1, np.int32), np.zeros(term_count, columns["df"].dtype)
+    ids[columns["row"]], dfs[columns["row"]] = columns["id"].astype(np.int32), columns["df"]
+    return ids, dfs
+
+
+def _entries(
+    terms: LocalTerms, ids: Ints, dfs: Ints, owned: pa.RecordBatch, batch_rows: int
+) -> Iterator[pa.RecordBatch]:
+    order = integer_order(to_numpy(owned["row"]))
+    for first in range(0, len(order), batch_rows):
+        rows, scores = (
+            to_numpy(owned[name]).take(order[first : first + batch_rows]) for name in ("row", "score")
+        )
+        rows = rows.astype(np.intp)
+        yield table(
+            key=ids.take(rows).view(np.uint32), term=terms.spell(rows), score=scores, df=dfs.take(rows)
+        )

@@ -1,0 +1,142 @@
+"""Model: answers the shards' questions from a finished run's dictionary, for `transform`.
+
+Reads the model's dictionary and DF files, which Mahout leaves in no dependable order. Merges them by id,
+and then by term with the shards' proposals. Holds one range of terms.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seq2sparse.arrays.basics import group_starts, repeated_string, to_arrow, to_numpy
+from seq2sparse.engines.workspace import Driver, Workspace
+from seq2sparse.errors import InputError
+from seq2sparse.formats.writables import classes
+from seq2sparse.formats.writables.coding import decode
+from seq2sparse.results.folder import Result, read_batches
+from seq2sparse.spill.merge import Spill
+from seq2sparse.spill.order import key_starts
+from seq2sparse.spill.segments import KeyRange, Segment, table, write_segment, write_segments
+from seq2sparse.stages.shared.assemble_files import OutputFile
+from seq2sparse.stages.shared.replies import Replies, write_replies
+from seq2sparse.stages.vectorize.df import Histogram, histogram_of
+from seq2sparse.storage.location import Entry, Piece
+
+# Spill keys are unsigned, and df-count keeps N under the key -1.
+_SHIFT = 1
+
+
+class Model(NamedTuple):
+    terms: Spill
+    """Columns: key (the term), id, df."""
+    size: int
+    documents: int
+    dfs: Histogram
+    most_words: int
+    """The most words in any one term."""
+    files: dict[str, OutputFile]
+    """What `transform` copies, so that its output can be read, and used as a model, on its own."""
+
+
+class _Joined(NamedTuple):
+    terms: Segment
+    size: int
+    documents: int
+    dfs: Histogram
+    most_words: int
+
+
+def load_model(driver: Driver, result: Result, needs_df: bool) -> Model:
+    files = [(file, True) for file in result.dictionary_files()]
+    files += [(file, False) for file in result.df_files()] if needs_df else []
+    step = driver.space.budget.task_bytes
+    splits = [(file, is_terms, start) for file, is_terms in files for start in range(0, file.size or 1, step)]
+    segments = [
+        segment
+        for segments in driver.map("reading the model", partial(_spill_by_id, driver.space), splits)
+        for segment in segments
+    ]
+    damaged = f"the model {result.folder} is damaged or incomplete"
+    if not segments:
+        raise InputError(f"{damaged}: its dictionary is empty; make it again")
+    by_id = Spill(driver, segments)
+    joined = driver.map("sorting the model", partial(_join, driver.space, needs_df, damaged), by_id.ranges())
+    by_id.remove()
+    documents, dfs = sum(part.documents for part in joined), sum((part.dfs for part in joined), Counter())
+    if not dfs or (needs_df and not 0 < max(dfs) <= documents):
+        raise InputError(f"{damaged}: its terms and its number of documents do not agree; make it again")
+    size, most_words = max(part.size for part in joined), max(part.most_words for part in joined)
+    copies = {
+        file.location.relative_to(result.folder): OutputFile([Piece(file.location, 0, file.size)])
+        for file in (*result.dictionary_files(), *result.df_files(), *result.frequency_files())
+    }
+    return Model(Spill(driver, [part.terms for part in joined]), size, documents, dfs, most_words, copies)
+
+
+def answer_from_model(driver: Driver, model: Model, proposals: Sequence[Segment]) -> Replies:
+    asked = Spill(driver, proposals)
+    items = [(rows, model.terms.select(rows.low, rows.high)) for rows in asked.ranges(beside=model.terms)]
+    segments = driver.map("matching terms", partial(_answer, driver.space), items)
+    asked.remove()
+    return Replies(driver, segments, np.zeros(1, np.int64))
+
+
+def _spill_by_id(space: Workspace, item: tuple[Entry, bool, int]) -> list[Segment]:
+    """A term's row has a DF of -1, and a DF's row has no term."""
+    file, is_terms, start = item
+    key_class, value_class = (classes.TEXT, classes.INT) if is_terms else (classes.INT, classes.LONG)
+
+    def rows() -> Iterator[pa.RecordBatch]:
+        span = start, start + space.budget.task_bytes
+        for records in read_batches(file.location, key_class, value_class, span):
+            where = records.where
+            keys, values = decode(key_class, records.keys, where), decode(value_class, records.values, where)
+            ids, count = to_numpy(values if is_terms else keys), len(keys)
+            if ids.min() < (0 if is_terms else -1) or (not is_terms and to_numpy(values).min() < 0):
+                raise InputError(f"{where}: an id or a count is negative; make the model again")
+            yield table(
+                key=(ids + _SHIFT).astype(np.uint32),
+                term=keys if is_terms else repeated_string("", count).view(pa.binary()),
+                df=np.full(count, -1, np.int64) if is_terms else values,
+            )
+
+    return write_segments(space, rows(), 2 * space.budget.task_bytes)
+
+
+def _join(space: Workspace, needs_df: bool, damaged: str, key_range: KeyRange) -> _Joined:
+    rows = key_range.read()
+    ids, dfs = to_numpy(rows["key"]).astype(np.int64) - _SHIFT, to_numpy(rows["df"])
+    terms, counted = np.flatnonzero(dfs < 0), np.flatnonzero((dfs >= 0) & (ids >= 0))
+    if not group_starts(ids[terms]).all():
+        raise InputError(f"{damaged}: two terms have one id; make it again")
+    if needs_df and not np.array_equal(ids[terms], ids[counted]):
+        raise InputError(f"{damaged}: its dictionary and df-count do not list the same ids; make it again")
+    term_dfs = dfs[counted] if needs_df else np.ones(len(terms), np.int64)
+    by_term = table(key=rows["term"].take(to_arrow(terms)), id=ids[terms].astype(np.uint32), df=term_dfs)
+    spaces = to_numpy(pc.count_substring(by_term["key"], " "))
+    return _Joined(
+        write_segment(space, by_term),
+        size=int(ids[terms].max(initial=-1)) + 1,
+        documents=int(dfs[ids < 0].sum()),
+        dfs=histogram_of(term_dfs),
+        most_words=int(spaces.max(initial=0)) + 1,
+    )
+
+
+def _answer(space: Workspace, item: tuple[KeyRange, KeyRange]) -> Segment:
+    asked, known = item[0].read_unsorted(), item[1].read()
+    if not key_starts(known["key"]).all():
+        raise InputError("the model is damaged: its dictionary holds a term twice; make it again")
+    places = pc.index_in(asked["key"], known["key"])
+    rows = to_numpy(pc.indices_nonzero(places.is_valid())).view(np.int64)
+    columns = {
+        "rank": to_numpy(known["id"]),
+        "df": to_numpy(known["df"]),
+        "slot": np.zeros(len(known), np.uint32),
+    }
+    return write_replies(space, asked, rows, to_numpy(places.drop_null()), **columns)

@@ -1,0 +1,109 @@
+"""N-grams: proposes terms as tuples of integers, and scores them by their log-likelihood ratio.
+
+The tuples must sort as the text would, so that ids come out in byte order without building any string.
+So each word has two symbols: the rank of "word", for the last place, and of "word ", for the others.
+The tuple of an n-gram's head, with its space, then sorts just before all the n-grams that begin with it,
+and carries their total (order inversion).
+
+Only a word with a control character can sort between "word" and "word ". Without any, the two are
+neighbours, and ranking the words alone is enough.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse.arrays.basics import Ints, Mask, join_strings, string_scalar
+from seq2sparse.engines.workspace import Driver, Workspace
+from seq2sparse.spill.segments import Segment, write_segment, write_segments
+from seq2sparse.stages.shared.rank_words import rank_words, read_ranks
+from seq2sparse.stages.shared.replies import Reply, questions
+from seq2sparse.stages.vectorize.count_terms import Shard
+from seq2sparse.stages.vectorize.local_terms import LocalTerms, Occurrences
+from seq2sparse.stages.vectorize.tuples import TupleKeys
+
+
+def propose_words(number: int, found: Occurrences, dfs: Ints) -> Iterator[pa.RecordBatch]:
+    """Asks for each word's rank, and for the number of n-grams that end with it."""
+    yield questions(number, found.terms.words.view(pa.binary()), weight=found.tails)
+
+
+class NGrams(NamedTuple):
+    """What the dictionary must know to read and score proposed tuples."""
+
+    keys: TupleKeys
+    total: int
+    """T: the occurrences of all n-grams."""
+
+
+class _Words(NamedTuple):
+    """For each of a shard's words: its two symbols, and the n-grams of the corpus that end with it."""
+
+    last: Ints
+    inner: Ints
+    tails: Ints
+
+
+def propose_ngrams(
+    driver: Driver, shards: Sequence[Shard], words: Sequence[Segment], max_size: int
+) -> tuple[list[Segment], NGrams]:
+    """Turns the runs of `propose_words` into runs that propose every term to the dictionary."""
+    if with_spaced := any(shard.has_control_characters for shard in shards):
+        words = [*words, *driver.map("spacing words", partial(_propose_spaced, driver.space), shards)]
+    ranks, count = rank_words(driver, words)
+    symbols = count if with_spaced else 2 * count
+    ngrams = NGrams(TupleKeys(max_size, symbols.bit_length()), sum(shard.ngrams for shard in shards))
+    items = [(shard, ranks.to(shard.number)) for shard in shards]
+    segments = driver.map("counting n-grams", partial(_propose, driver.space, ngrams, with_spaced), items)
+    ranks.remove()
+    return [segment for own in segments for segment in own], ngrams
+
+
+def head_totals(sizes: Ints, is_head: Mask, counts: Ints, ngrams: Ints) -> Ints:
+    """For the given rows of sorted tuples, the count of the last earlier head that is one word shorter."""
+    totals = np.zeros(len(ngrams), np.int64)
+    for size in range(2, int(sizes.max(initial=0)) + 1):
+        heads = np.flatnonzero(is_head & (sizes == size - 1))
+        chosen = sizes[ngrams] == size
+        totals[chosen] = counts[heads[heads.searchsorted(ngrams[chosen]) - 1]]
+    return totals
+
+
+def _propose_spaced(space: Workspace, shard: Shard) -> Segment:
+    words = shard.bundle.strings("words")
+    spaced = join_strings([words, string_scalar(" ")], "").view(pa.binary())
+    return write_segment(
+        space, questions(shard.number, spaced, len(words), weight=np.zeros(len(words), np.int64))
+    )
+
+
+def _propose(space: Workspace, ngrams: NGrams, with_spaced: bool, item: tuple[Shard, Reply]) -> list[Segment]:
+    shard, reply = item
+    terms = LocalTerms.load(shard.bundle, ngrams.keys.size)
+    ranks, tails, _ = read_ranks(reply, len(terms.words) * (2 if with_spaced else 1))
+    last, inner = np.split(ranks + 1, 2) if with_spaced else (2 * ranks + 1, 2 * ranks + 2)
+    words = _Words(last, inner, tails.astype(np.min_scalar_type(ngrams.total)))
+    proposals = _proposals(ngrams.keys, shard, terms, words, space.budget.batch_entries)
+    return write_segments(space, proposals, 2 * space.budget.task_bytes)
+
+
+def _proposals(
+    keys: TupleKeys, shard: Shard, terms: LocalTerms, words: _Words, batch_rows: int
+) -> Iterator[pa.RecordBatch]:
+    """A row for each term, and one with a DF of 0 for each term that is the head of others."""
+    totals, dfs, head_counts = map(shard.bundle.numbers, ("totals", "dfs", "heads"))
+    first = 0
+    for matrix in (np.arange(len(terms.words))[:, None], *terms.ngrams):
+        for batch in np.split(matrix, range(batch_rows, len(matrix), batch_rows)):
+            rows, tail = slice(first, first + len(batch)), batch[:, -1].astype(np.intp)
+            inner, tails = [words.inner.take(column) for column in batch.T[:-1]], words.tails.take(tail)
+            tuples = keys.encode([*inner, words.last.take(tail)])
+            yield questions(shard.number, tuples, first, count=totals[rows], df=dfs[rows], tail=tails)
+            heads = np.flatnonzero(head_counts[rows])
+            tuples = keys.encode([words.inner[column] for column in batch[heads].T])
+            counts, no_dfs = head_counts[rows][heads], np.zeros_like(dfs[heads])
+            yield questions(shard.number, tuples, count=counts, df=no_dfs, tail=tails[heads])
+            first += len(batch)

@@ -1,0 +1,249 @@
+"""Vectors: prunes, weights, normalises and encodes each shard's documents.
+
+Reads a shard's frequencies and its lookup. Writes pieces of the TF and TF-IDF parts and of the list of
+dropped documents. Holds one shard's frequencies, or one document's where that fills several shards.
+"""
+
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial, reduce
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse.arrays.basics import Floats, Ints, Mask, group_bounds, group_starts, row_batches, to_arrow
+from seq2sparse.arrays.sorting import integer_order
+from seq2sparse.engines.workspace import Driver, Workspace
+from seq2sparse.formats.sequencefile.writer import Layout
+from seq2sparse.formats.writables import classes
+from seq2sparse.formats.writables.coding import encode_texts
+from seq2sparse.formats.writables.vector_writer import VectorEncoder
+from seq2sparse.options.groups import FileOptions, VectorOptions
+from seq2sparse.spill.order import group_sums
+from seq2sparse.stages.formulas.norms import normalize
+from seq2sparse.stages.formulas.pruning import Pruning
+from seq2sparse.stages.formulas.weights import idf, tfidf
+from seq2sparse.stages.shared.assemble_files import (
+    Files,
+    OutputFile,
+    Pieces,
+    PieceWriter,
+    write_files,
+    writers_by_part,
+)
+from seq2sparse.stages.vectorize.count_terms import Shard, by_document
+from seq2sparse.stages.vectorize.look_up_terms import Lookup
+from seq2sparse.stages.vectorize.tf import TermFrequencies
+from seq2sparse.storage.publish import file_names
+
+_REASONS = ("no tokens", "no term in the dictionary", "every term pruned")
+_LAST_ROUND_CUTS = 4
+
+
+class VectorFiles(NamedTuple):
+    finished: Files
+    dropped: int
+    entries: int
+
+
+class _Share(NamedTuple):
+    """Some documents of one shard, or the one document of several."""
+
+    group: list[tuple[Shard, Lookup]]
+    rows: range
+    is_whole: bool
+    """Whether no other share needs these shards' bundles."""
+
+
+class _Documents(NamedTuple):
+    keys: pa.StringArray
+    parts: Ints
+    has_tokens: Mask
+    in_dictionary: Mask
+    frequencies: TermFrequencies
+    ids: Ints
+    dfs: Ints
+
+
+@dataclass(frozen=True)
+class Recipe:
+    options: VectorOptions
+    files: FileOptions
+    size: int
+    pruning: Pruning
+
+    @property
+    def weights(self) -> list[str]:
+        """The kinds of vector to write. The final kind is last."""
+        with_counts = self.options.weight == "tfidf" and file_names.TF_VECTORS not in self.files.skip
+        return ["tf", "tfidf"] if with_counts else [self.options.weight]
+
+    @property
+    def layout(self) -> Layout:
+        return Layout(classes.TEXT, classes.VECTOR, self.files.compression)
+
+
+def write_vectors(
+    driver: Driver,
+    recipe: Recipe,
+    shards: Sequence[Shard],
+    lookups: Sequence[Lookup],
+    others: Mapping[str, OutputFile],
+) -> VectorFiles:
+    """Also joins the `others`, which takes little but waiting."""
+    shares = list(_shares(shards, lookups, driver.space.budget.workers))
+    spans = (max((shard.parts for shard, _ in share.group), key=len) for share in shares)
+    writers = writers_by_part(spans, recipe.files.num_reducers)
+    outputs = {
+        _path(weight, part): OutputFile([recipe.layout.header()], numbers)
+        for part, numbers in enumerate(writers)
+        for weight in recipe.weights
+    }
+    # In the order in which they can be finished.
+    outputs = {**others, **outputs, file_names.DROPPED: OutputFile([], range(len(shares)), is_sparse=True)}
+    finished, results = write_files(
+        driver, "writing vectors", partial(_write_share, driver.space, recipe), shares, outputs
+    )
+    return VectorFiles(finished, *map(sum, zip(*results, strict=True)))
+
+
+def _shares(shards: Sequence[Shard], lookups: Sequence[Lookup], workers: int) -> Iterator[_Share]:
+    """The last round is cut finer, so that the workers end together and little is left to join."""
+    groups = by_document(shards)
+    for place, group in enumerate(groups):
+        members = [(shard, lookups[shard.number]) for shard in group]
+        count = max(shard.documents for shard in group)
+        if count >= _LAST_ROUND_CUTS and len(groups) - place <= workers < len(groups):
+            cuts = [count * cut // _LAST_ROUND_CUTS for cut in range(_LAST_ROUND_CUTS + 1)]
+            yield from (_Share(members, range(*bounds), is_whole=False) for bounds in pairwise(cuts))
+        else:
+            yield _Share(members, range(count), is_whole=True)
+
+
+def _path(weight: str, part: int) -> str:
+    return f"{file_names.vector_folder(weight)}/{file_names.part_name(part)}"
+
+
+def _load(shard: Shard, lookup: Lookup) -> _Documents:
+    frequencies = TermFrequencies(*map(shard.bundle.numbers, ("offsets", "terms", "counts")))
+    return _Documents(
+        shard.bundle.strings("keys"),
+        shard.bundle.numbers("parts"),
+        np.diff(frequencies.offsets) > 0,
+        lookup.bundle.numbers("in_dictionary"),
+        frequencies,
+        lookup.bundle.numbers("ids"),
+        lookup.bundle.numbers("dfs"),
+    )
+
+
+def _add_fragments(one: _Documents, other: _Documents) -> _Documents:
+    """Two fragments of one document as one. A fragment's entries are exactly its local terms."""
+    ids = np.concatenate([one.ids, other.ids])
+    order = np.flatnonzero(ids >= 0)
+    order = order[integer_order(ids[order])]
+    firsts = np.flatnonzero(group_starts(ids[order]))
+    counts = group_sums(np.concatenate([one.frequencies.counts, other.frequencies.counts])[order], firsts)
+    return _Documents(
+        one.keys,
+        one.parts,
+        one.has_tokens | other.has_tokens,
+        one.in_dictionary | other.in_dictionary,
+        TermFrequencies(np.array([0, len(firsts)]), np.arange(len(firsts)), counts),
+        ids[order[firsts]],
+        np.concatenate([one.dfs, other.dfs])[order[firsts]],
+    )
+
+
+def _write_share(space: Workspace, recipe: Recipe, share: _Share) -> tuple[Pieces, tuple[int, int]]:
+    """The pieces, the number of documents without a final vector, and the number of final entries."""
+    if not share.rows:
+        return {}, (0, 0)
+    documents = reduce(
+        _add_fragments, (_load(shard, lookup) for shard, lookup in share.group if shard.documents)
+    )
+    if share.is_whole:
+        for shard, lookup in share.group:
+            space.discard(shard.bundle.location)
+            space.discard(lookup.bundle.location)
+    with PieceWriter(space) as out:
+        writer = _Writer(recipe, documents, out)
+        for start, stop in _batches(documents, share.rows, space.budget.batch_entries):
+            writer.write(start, stop)
+    return out.pieces, (writer.dropped, writer.entries)
+
+
+def _batches(documents: _Documents, rows: range, entries: int) -> Iterator[tuple[int, int]]:
+    """Ranges of documents, each within one part."""
+    for low, high in group_bounds(documents.parts[rows.start : rows.stop]):
+        first, last = rows.start + low, rows.start + high
+        for start, stop in row_batches(documents.frequencies.offsets[first : last + 1], entries):
+            yield first + start, first + stop
+
+
+class _Writer:
+    def __init__(self, recipe: Recipe, documents: _Documents, out: PieceWriter) -> None:
+        self.dropped = self.entries = 0
+        self._recipe, self._documents, self._out = recipe, documents, out
+        self._encoder = VectorEncoder(recipe.size, recipe.options.sequential_access_vector)
+        pruning, ids, dfs = recipe.pruning, documents.ids, documents.dfs
+        self._idfs = idf(dfs, max(pruning.documents, 1))  # A model without DFs has no N, and needs none.
+        # By upper limit, so that weights which prune alike share their work.
+        self._kept = {
+            limit: (ids >= 0) & (dfs >= pruning.min_df) & (dfs <= limit) for limit in pruning.max_df.values()
+        }
+        self._in_order = bool(np.all(np.diff(ids[ids >= 0]) > 0))
+
+    def write(self, start: int, stop: int) -> None:
+        options, documents = self._recipe.options, self._documents
+        last_limit, last_rows = None, None
+        for weight in self._recipe.weights:
+            limit = self._recipe.pruning.max_df[weight]
+            if limit != last_limit:
+                offsets, terms, counts = self._entries(start, stop, self._kept[limit])
+            # Mahout keeps a TF vector that pruning emptied, but not a TF-IDF vector.
+            written = documents.in_dictionary[start:stop] if weight == "tf" else np.diff(offsets) > 0
+            rows = np.flatnonzero(written | self._recipe.files.keep_empty)
+            if limit != last_limit or not np.array_equal(rows, np.asarray(last_rows)):
+                keys = documents.keys.take(to_arrow(rows + start))
+                bounds = np.append(offsets[rows], offsets[-1])
+                names = keys if options.named_vector else None
+                encoded_keys, vectors = (
+                    encode_texts(keys),
+                    self._encoder.prepare(bounds, documents.ids.take(terms), names),
+                )
+            last_limit, last_rows = limit, rows
+            values = counts if weight == "tf" else tfidf(counts, self._idfs.take(terms))
+            if weight == options.weight and options.norm is not None:
+                values = normalize(values, offsets, options.norm, options.log_normalize)
+            records = self._recipe.layout.encode(encoded_keys, vectors.fill(values))
+            self._out.write(_path(weight, int(documents.parts[start])), records)
+        self.entries += len(terms)
+        self._list_dropped(start + np.setdiff1d(np.arange(stop - start), rows, assume_unique=True))
+
+    def _entries(self, start: int, stop: int, kept: Mask) -> tuple[Ints, Ints, Floats]:
+        """The offsets, local terms and counts of the entries that stay, each row in the order of the ids."""
+        frequencies = self._documents.frequencies
+        offsets = frequencies.offsets[start : stop + 1]
+        span = slice(offsets[0], offsets[-1])
+        terms = frequencies.terms[span].astype(np.intp)
+        places = np.flatnonzero(kept.take(terms))
+        offsets = places.searchsorted(offsets - offsets[0])
+        if not self._in_order:
+            rows = np.repeat(np.arange(stop - start) * self._recipe.size, np.diff(offsets))
+            places = places.take(integer_order(rows + self._documents.ids.take(terms.take(places))))
+        return offsets, terms.take(places), frequencies.counts[span].take(places).astype(np.float64)
+
+    def _list_dropped(self, rows: Ints) -> None:
+        if len(rows):
+            self.dropped += len(rows)
+            keys = self._documents.keys.take(to_arrow(rows)).to_pylist()
+            reasons = self._documents.has_tokens[rows].astype(int) + self._documents.in_dictionary[rows]
+            lines = (
+                json.dumps({"key": key, "reason": _REASONS[reason]}) + "\n"
+                for key, reason in zip(keys, reasons.tolist(), strict=True)
+            )
+            self._out.write(file_names.DROPPED, ["".join(lines).encode()])

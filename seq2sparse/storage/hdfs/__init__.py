@@ -1,0 +1,1 @@
+"""HDFS, over WebHDFS or Hadoop's own protocol."""

@@ -1,0 +1,139 @@
+"""Safe output of a folder: its result is built out of sight, and replaces the old one only when complete."""
+
+import tempfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from functools import partial
+from typing import Self
+
+from seq2sparse.errors import StorageError
+from seq2sparse.storage.location import Location
+from seq2sparse.storage.publish.artifacts import Artifacts
+from seq2sparse.storage.publish.cleanup import tidy
+from seq2sparse.storage.publish.guards import Guard
+from seq2sparse.storage.publish.swap import Move, Swap, exists
+from seq2sparse.storage.publish.work_folder import WorkFolder
+from seq2sparse.storage.resolve import Resolver
+from seq2sparse.storage.streams import reporting
+
+
+class Output:
+    """A context manager that holds an output folder for one run. However it ends, its working files go.
+
+    It refuses with an OptionError, before anything is touched, if publishing would destroy one of
+    `reads` or somebody else's data.
+    """
+
+    staging: Location
+    """Where the caller builds the result's tree."""
+    pending: Location
+    """For files that tasks write under unique names, to be renamed into `staging`."""
+    scratch: Location
+    """Private: under `temp_dir`, else in a local output folder, else in the system's temporary folder.
+
+    With `shares_scratch`, other machines must reach it, so an output folder on HDFS is used too.
+    """
+
+    def __init__(
+        self,
+        folder: Location,
+        artifacts: Artifacts,
+        *,
+        overwrite: bool,
+        reads: Sequence[Location],
+        temp_dir: Location | None = None,
+        shares_scratch: bool = False,
+    ) -> None:
+        self.folder = folder
+        self._artifacts = artifacts
+        self._temp_dir = temp_dir
+        self._shares_scratch = shares_scratch
+        self._guard = Guard(folder, artifacts, overwrite, reads, temp_dir)
+        self._work = WorkFolder(folder, "output", exclusive=folder)
+        self._guard.outgoing()
+
+    def __enter__(self) -> Self:
+        with ExitStack() as stack:
+            work = stack.enter_context(self._work).folder
+            self.staging, self.pending, self.scratch = work / "staging", work / "pending", work / "scratch"
+            self.staging.mkdirs()
+            self.pending.mkdirs()
+            if self._temp_dir is None and (self.folder.is_local or self._shares_scratch):
+                self.scratch.mkdirs(private=True)
+            else:
+                elsewhere = _scratch_work_folder(self._temp_dir)
+                self._work.note(elsewhere)
+                self.scratch = stack.enter_context(elsewhere).folder
+            self._cleanup = stack.pop_all()
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self._cleanup.close()
+
+    def publish(self, *others: "Output") -> None:
+        """Swaps in what is staged. If that fails, the old result is put back as far as the storage allows.
+
+        `others` are further folders of the same result: nothing new arrives until all that is old has left.
+        """
+        outputs = [self, *others]
+        phases: defaultdict[int, list[Move]] = defaultdict(list)
+        for output in outputs:
+            for phase, move in output._moves():
+                phases[phase].append(move)
+        flags = [output.folder / output._artifacts.unfinished_flag for output in outputs]
+        # An earlier run's flag stays until its mix has been replaced.
+        removable = [flag for flag in flags if not exists(flag)]
+        swap = Swap([output.folder for output in outputs])
+        try:
+            for flag in flags:
+                flag.mkdirs()
+            swap.run(*(phases[phase] for phase in sorted(phases)))
+            removable = flags
+        finally:
+            if not swap.is_half_done:
+                with ExitStack() as each:  # So that Ctrl-C at one flag does not leave the next.
+                    for flag in removable:
+                        each.callback(tidy, flag, partial(_remove_flag, flag))
+
+    def _moves(self) -> list[tuple[int, Move]]:
+        """Flushes what is staged, and gives each rename with its phase, which is negative for old names."""
+        _sync_tree(self.staging)
+        self._work.sync_parents()
+        incoming = [entry.location.name for entry in self.staging.list()]
+        outgoing = self._guard.outgoing(set(incoming))
+        self._work.confirm()
+        old, phase = self._work.folder / "old", self._artifacts.phase
+        old.mkdirs()
+        return [
+            *((-1 - phase(name), Move(self.folder / name, old / name)) for name in outgoing),
+            *((phase(name), Move(self.staging / name, self.folder / name)) for name in incoming),
+        ]
+
+
+@contextmanager
+def scratch_folder(temp_dir: Location | None) -> Iterator[Location]:
+    """A private folder under `temp_dir`, or else the system's, for a command that has no output folder."""
+    with _scratch_work_folder(temp_dir) as work:
+        yield work.folder
+
+
+def _scratch_work_folder(temp_dir: Location | None) -> WorkFolder:
+    with reporting("find", "a temporary folder"):
+        parent = temp_dir or Resolver().locate(tempfile.gettempdir())
+    return WorkFolder(parent, "scratch", private=True)
+
+
+def _remove_flag(flag: Location) -> None:
+    with suppress(StorageError):
+        flag.remove()
+
+
+def _sync_tree(folder: Location) -> None:
+    """Costs next to nothing for files that were created durable."""
+    for entry in folder.list():
+        if entry.is_dir:
+            _sync_tree(entry.location)
+        else:
+            entry.location.sync()
+    folder.sync()

@@ -1,0 +1,78 @@
+"""Safe output of single files, which take their names only when they are complete."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import BinaryIO
+
+from seq2sparse.errors import OptionError
+from seq2sparse.storage.location import Location
+from seq2sparse.storage.publish.swap import Move, Swap, exists
+from seq2sparse.storage.publish.work_folder import WorkFolder, fingerprint
+
+
+@contextmanager
+def publish_file(target: Location, *, reads: Sequence[Location] = ()) -> Iterator[BinaryIO]:
+    """A file that appears under its name, flushed, only if the block succeeds."""
+    with publish_files([target], reads=reads) as (file,):
+        yield file
+
+
+@contextmanager
+def publish_files(targets: Sequence[Location], *, reads: Sequence[Location] = ()) -> Iterator[list[BinaryIO]]:
+    """Files that belong together. The first is the main one: the first to go and the last to appear.
+
+    A link is written through. A stream, such as /dev/stdout, is written as the bytes come.
+    """
+    destinations = [_destination(target, reads) for target in targets]
+    with ExitStack() as held:
+        spaces = {
+            file: held.enter_context(
+                WorkFolder(file.parent, f"file_{fingerprint(file.name)}", exclusive=file)
+            )
+            for file in filter(None, destinations)
+        }
+        with ExitStack() as opened:
+            yield [
+                opened.enter_context((_staged(spaces[file], target) if file else target).create(durable=True))
+                for target, file in zip(targets, destinations, strict=True)
+            ]
+        _swap_files(spaces)
+
+
+def _destination(target: Location, reads: Sequence[Location]) -> Location | None:
+    """The regular file that `target` stands for, or None for a stream."""
+    found = target.stat()
+    if found and found.is_stream:
+        return None
+    if found and found.is_dir:
+        raise OptionError(f"the output {target} is a folder; give the name of a file")
+    if found and any(target.contains(read) for read in reads):
+        raise OptionError(f"the output {target} is also read by this command; choose another name")
+    return target.resolved() if target.file_system.is_link(target.path) else target
+
+
+def _staged(space: WorkFolder, target: Location) -> Location:
+    """Labelled as the target, which is the name that the user knows if writing fails."""
+    return Location(space.folder.file_system, (space.folder / "new").path, target.label)
+
+
+def _swap_files(spaces: dict[Location, WorkFolder]) -> None:
+    leaving, arriving = [], []
+    for file, space in spaces.items():
+        space.confirm()
+        space.sync_parents()
+        # A lone file is replaced in one step, so that its name is never missing.
+        if len(spaces) > 1:
+            leaving.append(Move(file, space.folder / "old"))
+        leaving.append(Move(file.parent / f".{file.name}.crc", space.folder / "crc"))
+        arriving.append(Move(space.folder / "new", file))
+    leaving = [move for move in leaving if exists(move.source)]
+    folders = list(dict.fromkeys(file.parent for file in spaces))
+    if len(spaces) > 1:
+        Swap(folders).run(leaving[:1], leaving[1:], arriving[1:], arriving[:1])
+    else:
+        # With the old file gone there is nothing to go back to, so this rename is never undone.
+        Swap(folders).run(leaving)
+        for source, target in arriving:
+            source.rename(target)
+            target.parent.sync()

@@ -1,0 +1,60 @@
+"""Replaces old names by new ones, in an order that never shows a mix as complete."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
+
+from seq2sparse.errors import StorageError
+from seq2sparse.storage.location import Location
+from seq2sparse.storage.publish.cleanup import in_time
+from seq2sparse.storage.streams import is_outage
+
+
+class Move(NamedTuple):
+    source: Location
+    target: Location
+
+
+class Swap:
+    """Renames in phases, each on disk before the next begins. A failure undoes them, last first."""
+
+    def __init__(self, folders: Sequence[Location]) -> None:
+        self._folders = folders
+        self._begun: list[list[Move]] = []
+        self.is_half_done = False
+
+    def run(self, *phases: Sequence[Move]) -> None:
+        self.is_half_done = True
+        try:
+            for phase in filter(None, phases):
+                self._begun.append([])
+                for move in phase:
+                    # Noted first, since a rename can take effect and still raise.
+                    self._begun[-1].append(move)
+                    move.source.rename(move.target)
+                self._sync()
+        except BaseException as error:
+            # Undoing stops at its own first failure, so that the old markers never return to a mix.
+            with suppress(StorageError):
+                if not is_outage(error) or all(in_time(folder, folder.stat) for folder in self._folders):
+                    self._undo()
+                    self.is_half_done = False
+            raise
+        self.is_half_done = False
+
+    def _undo(self) -> None:
+        for phase in reversed(self._begun):
+            for source, target in reversed(phase):
+                if not exists(source):
+                    target.rename(source)
+            with suppress(StorageError):  # A disk that cannot flush is no reason to lose the old result.
+                self._sync()
+
+    def _sync(self) -> None:
+        for folder in self._folders:
+            folder.sync()
+
+
+def exists(location: Location) -> bool:
+    """True also of a link that leads nowhere."""
+    return location.file_system.is_link(location.path) or location.stat() is not None

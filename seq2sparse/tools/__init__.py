@@ -1,0 +1,1 @@
+"""What works on a finished run: `load`, `export`, `stats`, and Mahout's other commands."""

@@ -1,0 +1,74 @@
+"""Which records of a file go to the test set: an exact number, chosen in constant memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from seq2sparse.arrays.basics import Mask
+from seq2sparse.errors import InputError
+
+# Part of what a seed means: another number would choose other records.
+BLOCK_RECORDS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Holdout:
+    """`amount` records of each file, or that percentage: at random, or else from `location` percent on."""
+
+    amount: int
+    is_percentage: bool
+    is_random: bool
+    location: int
+    seed: int
+
+    def size(self, records: int, name: str) -> int:
+        if self.is_percentage:
+            return _percent(records, self.amount)
+        if self.amount > records:
+            raise InputError(
+                f"{name} has {records:,} records, fewer than the {self.amount:,} wanted for the test set; "
+                "sizes are for each file, so give a smaller one, or a percentage"
+            )
+        return self.amount
+
+
+class Selection:
+    """Says for the next records of a file which are for the test set, however they are batched."""
+
+    def __init__(self, holdout: Holdout, records: int, size: int) -> None:
+        if holdout.is_random:
+            self._blocks = _random_blocks(records, size, holdout.seed)
+        else:
+            start = min(_percent(records, holdout.location), records - size)
+            self._blocks = _range_blocks(records, start, start + size)
+        self._ahead: Mask = np.zeros(0, np.bool_)
+
+    def take(self, count: int) -> Mask:
+        """Past the last record, none is: reading will report that the file has changed."""
+        while len(self._ahead) < count:
+            self._ahead = np.concatenate([self._ahead, next(self._blocks, np.zeros(count, np.bool_))])
+        taken, self._ahead = self._ahead[:count], self._ahead[count:]
+        return taken
+
+
+def _percent(records: int, percentage: int) -> int:
+    """Halves round up, as with Java's Math.round."""
+    return (records * percentage + 50) // 100
+
+
+def _range_blocks(records: int, start: int, stop: int) -> Iterator[Mask]:
+    for first in range(0, records, BLOCK_RECORDS):
+        rows = np.arange(first, first + BLOCK_RECORDS)
+        yield (start <= rows) & (rows < stop)
+
+
+def _random_blocks(records: int, size: int, seed: int) -> Iterator[Mask]:
+    """Every set of `size` records is as likely, since a block's share of a sample is hypergeometric."""
+    # Unlike a Generator's, a RandomState's numbers are the same in every version of NumPy.
+    random = np.random.RandomState(seed)
+    for left in range(records, 0, -BLOCK_RECORDS):
+        block = min(left, BLOCK_RECORDS)
+        share = random.hypergeometric(size, left - size, block)
+        size -= share
+        yield random.permutation(block) < share

@@ -1,0 +1,56 @@
+"""Numbers vectors from 0: `matrix` is number → vector, and `docIndex` number → key. Holds one batch."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse.errors import InputError, OptionError
+from seq2sparse.formats.sequencefile.writer import Layout
+from seq2sparse.formats.writables.classes import INT, TEXT, VECTOR
+from seq2sparse.formats.writables.coding import MAX_JAVA_INT, encode_ints, encode_texts
+from seq2sparse.formats.writables.printing import print_writables
+from seq2sparse.formats.writables.vectors import decode_vectors
+from seq2sparse.inputs.discover import InputFile
+from seq2sparse.storage.publish.single_files import publish_files
+from seq2sparse.tools.mahout.files import find_inputs, open_records, protect_stranger
+from seq2sparse.tools.mahout.settings import Settings
+
+_VALUE_CLASSES = {"matrix": VECTOR, "docIndex": TEXT}
+
+
+def number_rows(inputs: Sequence[str], output: str, settings: Settings) -> int:
+    """Gives the number of rows. The folder may be a run's, so nothing in it changes but the two files."""
+    folder = settings.locate(output)
+    if (found := folder.stat()) and not found.is_dir:
+        raise OptionError(f"the output {folder} is a file; give -o a folder")
+    targets = [folder / name for name in _VALUE_CLASSES]
+    layouts = [Layout(INT, value_class, settings.compression) for value_class in _VALUE_CLASSES.values()]
+    files = find_inputs(inputs, settings, targets).files
+    for target, layout in zip(targets, layouts, strict=True):
+        protect_stranger(target, layout.key_class, layout.value_class)
+    rows = 0
+    with publish_files(targets, reads=[file.location for file in files]) as streams:
+        for stream, layout in zip(streams, layouts, strict=True):
+            stream.write(layout.header())
+        for columns in _vectors_and_keys(files):
+            first, rows = rows, rows + len(columns[0])
+            if rows > MAX_JAVA_INT:
+                raise InputError(f"there are more vectors than an IntWritable can number; divide {inputs[0]}")
+            numbers = encode_ints(np.arange(first, rows))
+            for stream, layout, column in zip(streams, layouts, columns, strict=True):
+                stream.writelines(layout.encode(numbers, column))
+    return rows
+
+
+def _vectors_and_keys(files: Sequence[InputFile]) -> Iterator[tuple[pa.BinaryArray, pa.BinaryArray]]:
+    for file in files:
+        with open_records(file) as (header, batches):
+            if header.value_class != VECTOR:
+                raise InputError(
+                    f"{file} at byte 4: the values are {header.value_class}, not vectors; "
+                    "give -i a folder of vectors, such as tfidf-vectors"
+                )
+            for keys, vectors, where in batches:
+                decode_vectors(vectors, where)  # They are copied as they are, but never with damage.
+                yield vectors, encode_texts(print_writables(header.key_class, keys, where))

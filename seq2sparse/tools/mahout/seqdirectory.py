@@ -1,0 +1,85 @@
+"""Packs text files into SequenceFiles of path → text. Holds the list of files, and one batch of texts."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from seq2sparse.errors import InputError
+from seq2sparse.formats.sequencefile.batches import BATCH_BYTES
+from seq2sparse.formats.sequencefile.writer import Layout
+from seq2sparse.formats.writables.classes import TEXT
+from seq2sparse.formats.writables.coding import encode_texts
+from seq2sparse.formats.writables.printing import concatenate
+from seq2sparse.inputs.discover import InputFile, discover
+from seq2sparse.inputs.kinds import DESCRIPTIONS
+from seq2sparse.inputs.readers import FileRange
+from seq2sparse.inputs.splits import Split, read_documents
+from seq2sparse.options.reading import InputOptions
+from seq2sparse.storage.location import Location
+from seq2sparse.storage.publish.artifacts import Artifacts
+from seq2sparse.storage.publish.file_names import SUCCESS, numbered, part_name
+from seq2sparse.storage.publish.output import Output
+from seq2sparse.tools.mahout.files import protect_stranger
+from seq2sparse.tools.mahout.settings import Settings
+
+_PARTS = (*numbered("part-m-"), *numbered("chunk-"))
+_ARTIFACTS = Artifacts(patterns=_PARTS, traces=_PARTS, last=(SUCCESS,))
+
+
+class Packed(NamedTuple):
+    documents: int
+    skipped_files: int
+    malformed_documents: int
+
+
+def pack_texts(
+    inputs: Sequence[str],
+    output: str,
+    settings: Settings,
+    reading: InputOptions,
+    *,
+    key_prefix: str,
+    chunk_bytes: int,
+    sequential: bool,
+) -> Packed:
+    entries, folder = settings.expand(inputs), settings.locate(output)
+    reads = [entry.location for entry in entries]
+    if stream := next((entry for entry in entries if entry.is_stream), None):
+        raise InputError(f"{stream.location} is a pipe or a device; give -i a folder of text files")
+    guarded = Output(
+        folder, _ARTIFACTS, overwrite=settings.overwrite, reads=reads, temp_dir=settings.temp_dir
+    )
+    _protect_other_parts(folder)
+    corpus = discover(entries, reading, output=folder, writes=_ARTIFACTS)
+    if other := next((file for file in corpus.files if file.kind != "files"), None):
+        raise InputError(f"{other.like} is {DESCRIPTIONS[other.kind]}; give it to the main job as it is")
+    layout, malformed = Layout(TEXT, TEXT, settings.compression), 0
+    with guarded:
+        for number, chunk in enumerate(_chunks(corpus.files, chunk_bytes)):
+            name = f"chunk-{number}" if sequential else part_name(number, "m")
+            with (guarded.staging / name).create(durable=True) as file:
+                file.write(layout.header())
+                for documents in read_documents(Split(chunk, reading, tokenized=False), BATCH_BYTES):
+                    keys = encode_texts(concatenate(key_prefix, documents.keys))
+                    file.writelines(layout.encode(keys, encode_texts(documents.texts)))
+                    malformed += documents.malformed
+        (guarded.staging / SUCCESS).concatenate([])
+        guarded.publish()
+    return Packed(len(corpus.files), corpus.skipped, malformed)
+
+
+def _protect_other_parts(folder: Location) -> None:
+    """Any Hadoop job may write a part-m-00000, so the name alone does not make it ours."""
+    for entry in folder.list() if folder.stat() else []:
+        if _ARTIFACTS.is_trace(entry.location.name) and entry.location.name != _ARTIFACTS.unfinished_flag:
+            protect_stranger(entry.location, TEXT, TEXT)
+
+
+def _chunks(files: Sequence[InputFile], chunk_bytes: int) -> Iterator[tuple[FileRange, ...]]:
+    """As Mahout's ChunkedWriter: a chunk ends with the file that takes it past the size."""
+    chunk, size = [], 0
+    for index, file in enumerate(files):
+        chunk.append(FileRange(file, index, 0, file.size, 0))
+        size += len(file.key) + file.size
+        if size > chunk_bytes or index + 1 == len(files):
+            yield tuple(chunk)
+            chunk, size = [], 0

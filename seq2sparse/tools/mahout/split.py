@@ -1,0 +1,161 @@
+"""Divides each file's records between a training and a test set. Reads it twice, and holds one batch."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse.arrays.basics import binary_array, to_arrow
+from seq2sparse.arrays.buffers import bytes_of
+from seq2sparse.errors import InputError
+from seq2sparse.formats.sequencefile.batches import BATCH_BYTES
+from seq2sparse.formats.sequencefile.writer import Layout
+from seq2sparse.formats.signatures import signature
+from seq2sparse.formats.text.chunks import read_chunks
+from seq2sparse.formats.text.decoding import Decoding
+from seq2sparse.formats.text.lines import line_blocks
+from seq2sparse.inputs.discover import InputFile
+from seq2sparse.inputs.kinds import read_head
+from seq2sparse.inputs.opening import open_input
+from seq2sparse.storage.location import Location
+from seq2sparse.storage.publish.artifacts import Artifacts
+from seq2sparse.storage.publish.file_names import SUCCESS, numbered
+from seq2sparse.storage.publish.output import Output
+from seq2sparse.tools.mahout.files import NamedFiles, find_inputs, open_records
+from seq2sparse.tools.mahout.holdout import Holdout, Selection
+from seq2sparse.tools.mahout.settings import Settings
+from seq2sparse.tools.mahout.split_folders import listed, publish_split, refuse_unread_files, split_folders
+
+_JOB_PARTS = (*numbered("training-r-"), *numbered("test-r-"))
+_JOB_ARTIFACTS = Artifacts(patterns=_JOB_PARTS, traces=_JOB_PARTS, last=(SUCCESS,))
+_LF, _CR = b"\n\r"
+
+
+class Divided(NamedTuple):
+    training: int
+    test: int
+    skipped: int
+    """Files and folders whose names begin with _ or a dot."""
+
+
+class _Source(NamedTuple):
+    file: InputFile
+    layout: Layout | None
+    """None for lines of text."""
+    records: int
+    test_records: int
+
+
+@dataclass(frozen=True)
+class Splitter:
+    holdout: Holdout
+    settings: Settings
+    decoding: Decoding
+    only_sequencefiles: bool
+
+    def into_folders(self, inputs: Sequence[str], training: str, test: str) -> Divided:
+        """Each file keeps its name."""
+        folders = [self.settings.locate(training), self.settings.locate(test)]
+        found = find_inputs(inputs, self.settings, folders)
+        files, reads = found.files, _reads(found)
+        for folder in filter(found.outputs_met.__contains__, folders):
+            refuse_unread_files(folder, set(listed(folder)).__contains__)
+        _refuse_shared_names(files)
+        outputs = split_folders(folders, {file.key.partition("/")[0] for file in files}, reads, self.settings)
+        with ExitStack() as held:
+            stagings = [held.enter_context(output).staging for output in outputs]
+            sources = list(map(self._measure, files))
+            for source in sources:
+                self._write([source], [staging / source.file.key for staging in stagings])
+            publish_split(*outputs)
+        return _totals(sources, found)
+
+    def into_job_folder(self, inputs: Sequence[str], output: str) -> Divided:
+        """All files go into the two that Mahout's MapReduce job writes."""
+        folder, settings = self.settings.locate(output), self.settings
+        found = find_inputs(inputs, settings, [folder])
+        files, reads = found.files, _reads(found)
+        if found.outputs_met:
+            refuse_unread_files(folder, _JOB_ARTIFACTS.includes)
+        with Output(
+            folder, _JOB_ARTIFACTS, overwrite=settings.overwrite, reads=reads, temp_dir=settings.temp_dir
+        ) as held:
+            sources = list(map(self._measure, files))
+            if odd := next((source for source in sources if source.layout != sources[0].layout), None):
+                raise InputError(
+                    f"{files[0]} and {odd.file} hold different kinds of records, which -mro would put in one "
+                    "file; use -tr and -te"
+                )
+            self._write(sources, [held.staging / "training-r-00000", held.staging / "test-r-00000"])
+            (held.staging / SUCCESS).concatenate([])
+            held.publish()
+        return _totals(sources, found)
+
+    def _measure(self, file: InputFile) -> _Source:
+        head, layout = read_head(file.location), None
+        if self.only_sequencefiles or signature(head) == "sequencefile":
+            with open_records(file) as (header, _):
+                layout = Layout(header.key_class, header.value_class, self.settings.compression)
+        elif signature(head):
+            raise InputError(f"{file} is a {signature(head)} file, which has no lines; save it as plain text")
+        elif head and not self.decoding.can_start_at_any_line(head):
+            raise InputError(f"{file} is in an encoding that cannot be cut at line ends; save it as UTF-8")
+        else:
+            file = file._replace(kind="lines")
+        records = sum(len(columns[0]) for columns in _read(file))
+        return _Source(file, layout, records, self.holdout.size(records, str(file)))
+
+    def _write(self, sources: Sequence[_Source], targets: Sequence[Location]) -> None:
+        layout = sources[0].layout
+        with targets[0].create(durable=True) as training, targets[1].create(durable=True) as test:
+            if layout:
+                training.write(layout.header())
+                test.write(layout.header())
+            for source in sources:
+                selection = Selection(self.holdout, source.records, source.test_records)
+                for columns in _read(source.file):
+                    is_test = selection.take(len(columns[0]))
+                    for stream, mask in ((training, ~is_test), (test, is_test)):
+                        rows = [column.take(to_arrow(np.flatnonzero(mask))) for column in columns]
+                        stream.writelines(layout.encode(*rows) if layout else map(bytes_of, rows))
+
+
+def _reads(found: NamedFiles) -> list[Location]:
+    """All that publishing must leave alone."""
+    return [*(entry.location for entry in found.named), *(file.location for file in found.files)]
+
+
+def _read(file: InputFile) -> Iterator[Sequence[pa.BinaryArray]]:
+    """Batches of raw keys and values, or of lines."""
+    if file.kind == "lines":
+        with open_input(file) as stream:
+            for block in line_blocks(read_chunks(stream, str(file)), str(file), BATCH_BYTES):
+                yield [_lines_as_saved(block)]
+    else:
+        with open_records(file) as (_, batches):
+            yield from ((keys, values) for keys, values, _ in batches)
+
+
+def _lines_as_saved(block: bytearray) -> pa.BinaryArray:
+    """Each with its own end, which is LF, CRLF or CR, as for Java's readLine."""
+    data = np.frombuffer(block, np.uint8)
+    ends = data == _LF
+    ends[:-1] |= (data[:-1] == _CR) & ~ends[1:]
+    return binary_array(np.concatenate([[0], np.flatnonzero(ends) + 1]), data)
+
+
+def _refuse_shared_names(files: Sequence[InputFile]) -> None:
+    by_name: dict[str, InputFile] = {}
+    for file in files:
+        if (first := by_name.setdefault(file.key, file)) is not file:
+            raise InputError(
+                f"{first} and {file} would both be written as {file.key}; give -i the folder that holds both"
+            )
+
+
+def _totals(sources: Sequence[_Source], found: NamedFiles) -> Divided:
+    test = sum(source.test_records for source in sources)
+    return Divided(sum(source.records for source in sources) - test, test, len(found.hidden))

@@ -1,0 +1,207 @@
+"""`stats`: what a finished run holds, and what its thresholds did.
+
+Streams every file. Holds two numbers for each term, but only the few terms that it lists.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seq2sparse.arrays.basics import Ints, Mask, to_arrow, to_numpy
+from seq2sparse.engines.workspace import Driver
+from seq2sparse.errors import InputError
+from seq2sparse.formats.writables import classes
+from seq2sparse.results.folder import Result
+from seq2sparse.stages.formulas.pruning import plan_pruning
+from seq2sparse.stages.vectorize.df import Histogram, histogram_of
+from seq2sparse.storage.publish import file_names
+from seq2sparse.tools.matrix import read_columns, read_rows, read_terms
+
+
+@dataclass(frozen=True)
+class Term:
+    term: str
+    df: int
+    kept: bool
+    occurrences: int | None = None
+    llr: float | None = None
+
+
+@dataclass(frozen=True)
+class Removed:
+    count: int
+    terms: list[Term]
+    """Those with the highest DFs."""
+
+
+@dataclass(frozen=True)
+class Bin:
+    min_df: int
+    max_df: int
+    terms: int
+    kept: bool
+
+
+@dataclass(frozen=True)
+class Statistics:
+    """docs/workflow.md describes each field, since `--json` prints them."""
+
+    weight: str | None
+    documents: int
+    vectors: int
+    empty_vectors: int
+    entries: int
+    sparsity: float
+    terms: int
+    kept_terms: int
+    min_df: int
+    max_df: int
+    cutoffs_from: str
+    frequent_terms: list[Term]
+    collocations: list[Term]
+    too_rare: Removed
+    too_common: Removed
+    df_histogram: list[Bin]
+
+
+def measure(result: Result, driver: Driver, top: int) -> Statistics:
+    """`top` is the length of each list of terms."""
+    files = result.matrix_files()
+    size = sum(map(len, read_terms(result, driver)))
+    in_vectors, vectors, empty = np.zeros(size, np.uint32), 0, 0
+    for rows in read_rows(result, files, size):
+        np.add.at(in_vectors, rows.indices, np.uint32(1))
+        vectors += len(rows.keys)
+        empty += int(np.count_nonzero(np.diff(rows.offsets) == 0))
+    has_dfs = result.df_files() or (
+        result.manifest and result.manifest.options and result.manifest.options.uses_df
+    )
+    dfs, documents = _read_dfs(result, size) if has_dfs else (in_vectors, vectors)
+    histogram = histogram_of(dfs)
+    low, high = _kept_range(result, histogram, documents, dfs[in_vectors > 0])
+    rare, common = dfs < low, dfs > max(high, low - 1)
+
+    words, ngrams = _best_in_wordcount(result, top)
+    by_df = [_highest(dfs, among, top) for among in (dfs > 0, rare, common)]
+    names = _names(result, driver, [index for ids in by_df for index in ids], [*words, *ngrams])
+    ids = {name: index for index, name in names.items()}
+
+    def term(index: int, occurrences: int | None = None, llr: float | None = None) -> Term:
+        return Term(names[index], int(dfs[index]), low <= int(dfs[index]) <= high, occurrences, llr)
+
+    frequent, too_rare, too_common = ([term(index) for index in chosen] for chosen in by_df)
+    entries = int(in_vectors.sum())
+    return Statistics(
+        weight=None if result.manifest and not result.manifest.options else result.weight,
+        documents=documents,
+        vectors=vectors,
+        empty_vectors=empty,
+        entries=entries,
+        sparsity=1 - entries / max(vectors * size, 1),
+        terms=size,
+        kept_terms=size - int(rare.sum()) - int(common.sum()),
+        min_df=low,
+        max_df=high,
+        cutoffs_from="options" if result.manifest else "vectors",
+        frequent_terms=[term(ids[name], int(count)) for name, count in words.items()] or frequent,
+        collocations=[term(ids[name], llr=llr) for name, llr in ngrams.items()],
+        too_rare=Removed(int(rare.sum()), too_rare),
+        too_common=Removed(int(common.sum()), too_common),
+        df_histogram=_bins(histogram, low, high),
+    )
+
+
+def _read_dfs(result: Result, size: int) -> tuple[Ints, int]:
+    """Each term's DF, and N, which df-count keeps under the key -1: the last place."""
+    counts, found = np.zeros(size + 1, np.uint32), 0
+    for keys, values in read_columns(result.df_files(), classes.INT, classes.LONG):
+        ids = to_numpy(keys)
+        known = (ids >= -1) & (ids < size)
+        counts[ids[known]] = to_numpy(values)[known]
+        found += len(ids)
+    if found != size + 1 or not 0 < counts[:-1].max(initial=0) <= counts[-1]:
+        raise InputError(f"the df-count of {result.folder} does not fit its dictionary; make the run again")
+    return counts[:-1], int(counts[-1])
+
+
+def _kept_range(result: Result, histogram: Histogram, documents: int, kept_dfs: Ints) -> tuple[int, int]:
+    """The lowest and highest DF that stay in the final vectors."""
+    if not result.df_files():
+        return 0, documents
+    if result.manifest and (options := result.manifest.options):
+        pruning = plan_pruning(options, histogram, documents)
+        unlimited = options.max_df_sigma is None and not 0 < options.max_df_percent < 100
+        return pruning.min_df, documents if unlimited else pruning.max_df[options.weight]
+    # Mahout does not record its options, but whatever it did not prune is in some vector.
+    return (int(kept_dfs.min()), int(kept_dfs.max())) if len(kept_dfs) else (0, 0)
+
+
+def _highest(dfs: Ints, among: Mask, top: int) -> list[int]:
+    """The ids with the highest DFs. Ties are in id order."""
+    ids = np.flatnonzero(among)
+    best: list[int] = ids[np.argsort(~dfs[ids], kind="stable")[:top]].tolist()
+    return best
+
+
+def _best_in_wordcount(result: Result, top: int) -> tuple[dict[str, float], dict[str, float]]:
+    """The most frequent words with their counts, and the best n-grams with their LLRs."""
+    ngram_files = result.parts(file_names.NGRAM_COUNT)
+    files, value_class = (
+        (ngram_files, classes.DOUBLE) if ngram_files else (result.parts(file_names.WORDCOUNT), classes.LONG)
+    )
+    words: dict[str, float] = {}
+    ngrams: dict[str, float] = {}
+    count = 0
+    for terms, scores in read_columns(files, classes.TEXT, value_class):
+        count += len(terms)
+        batch = pa.record_batch([terms, scores], ["term", "score"])
+        if ngram_files:
+            is_ngram = pc.match_substring(terms, " ")
+            ngrams = _keep_best(ngrams, batch.filter(is_ngram), top)
+            batch = batch.filter(pc.invert(is_ngram))
+        words = _keep_best(words, batch, top)
+    if result.manifest and result.manifest.command == "seq2sparse":
+        result.check_count("terms", count, result.folder / file_names.WORDCOUNT)
+    return words, ngrams
+
+
+def _keep_best(best: dict[str, float], batch: pa.RecordBatch, top: int) -> dict[str, float]:
+    first = batch.sort_by([("score", "descending"), ("term", "ascending")])[:top]
+    merged = best | dict(zip(first["term"].to_pylist(), first["score"].to_pylist(), strict=True))
+    return dict(sorted(merged.items(), key=lambda item: (-item[1], item[0]))[:top])
+
+
+def _names(result: Result, driver: Driver, ids: Iterable[int], terms: list[str]) -> dict[int, str]:
+    """The dictionary's entries for these ids and these terms."""
+    wanted_ids, wanted_terms = np.fromiter(ids, np.int64), pa.array(terms, pa.string())
+    found: dict[int, str] = {}
+    first = 0
+    for batch in read_terms(result, driver):
+        by_term = to_numpy(pc.indices_nonzero(pc.is_in(batch, wanted_terms))).view(np.int64)
+        places = np.append(
+            by_term, wanted_ids[(wanted_ids >= first) & (wanted_ids < first + len(batch))] - first
+        )
+        found.update(zip((places + first).tolist(), batch.take(to_arrow(places)).to_pylist(), strict=True))
+        first += len(batch)
+    if missing := set(terms) - set(found.values()):
+        raise InputError(
+            f"the wordcount of {result.folder} has {min(missing)!r:.60}, and its dictionary has not; "
+            "make the run again"
+        )
+    return found
+
+
+def _bins(histogram: Histogram, low: int, high: int) -> list[Bin]:
+    """DFs of 1, 2, 3 to 4, 5 to 8 and so on, cut at the cut-offs too, so that each is kept or removed."""
+    least, most = min(histogram, default=0), max(histogram, default=-1)
+    starts = {least, most + 1, 1, low, high + 1, *(2**power + 1 for power in range(most.bit_length()))}
+    return [
+        Bin(
+            start, stop - 1, sum(n for df, n in histogram.items() if start <= df < stop), low <= start <= high
+        )
+        for start, stop in pairwise(sorted(start for start in starts if least <= start <= most + 1))
+    ]
