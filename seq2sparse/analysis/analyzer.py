@@ -1,4 +1,4 @@
-"""The table of analyzers, and `analyze`, which runs one: tokenize, then filter each distinct token once."""
+"""The table of analyzers, and `analyze`, which tokenizes and then filters each distinct token once."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -32,7 +32,8 @@ ENGLISH_STOP_WORDS = frozenset(
 )
 CJK_STOP_WORDS = ENGLISH_STOP_WORDS - {"an"} | {"s", "t", "www"}
 
-_BATCH_BYTES = 1 << 18
+# Text is worked on in pieces of this size, which fit the CPU's cache.
+WINDOW_BYTES = 1 << 19
 
 
 @dataclass(frozen=True)
@@ -65,20 +66,22 @@ ANALYZERS = {
 }
 
 
-def analyze(spec: AnalyzerSpec, texts: pa.StringArray, keys: pa.StringArray) -> Tokens:
+def analyze(
+    spec: AnalyzerSpec, texts: pa.StringArray, keys: pa.StringArray, window_bytes: int = WINDOW_BYTES
+) -> Tokens:
     """The terms of each text, numbered in byte order. `keys` names a text if a Python tokenizer fails."""
     analyzer = Analyzer(load_function(spec.name)) if spec.is_user_function else ANALYZERS[spec.name]
     tokenizer = analyzer.tokenizer if spec.token_pattern is None else pattern_function(spec.token_pattern)
     if isinstance(tokenizer, WindowTokenizer):
-        tokens = tokenizer(texts, fold_ascii=filters.lower_case in analyzer.normalizers)
+        tokens = tokenizer(texts, window_bytes, fold_ascii=filters.lower_case in analyzer.normalizers)
     else:
-        tokens = call_on_each(tokenizer, spec.name, texts, keys)
+        tokens = call_on_each(tokenizer, spec.name, texts, keys, window_bytes)
     term_filters, terms = list(_filters(analyzer, spec)), [tokens.vocabulary[:0]]
-    for first, stop in batches(binary_parts(tokens.vocabulary)[0], _BATCH_BYTES):
+    for first, stop in batches(binary_parts(tokens.vocabulary)[0], window_bytes // 2):
         terms.append(tokens.vocabulary[first:stop])
         for term_filter in term_filters:
             terms[-1] = term_filter(terms[-1])
-    return tokens.as_terms(pa.concat_arrays(terms))
+    return tokens.as_terms(pa.concat_arrays(terms), window_bytes // 8)
 
 
 def _filters(analyzer: Analyzer, spec: AnalyzerSpec) -> Iterator[Filter]:

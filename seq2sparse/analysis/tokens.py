@@ -10,8 +10,6 @@ from numpy.typing import NDArray
 from seq2sparse.arrays.basics import string_group_starts, to_arrow, to_numpy
 from seq2sparse.arrays.sorting import byte_order
 
-_BATCH_IDS = 1 << 16
-
 
 @dataclass
 class Tokens:
@@ -24,7 +22,7 @@ class Tokens:
     ids: NDArray[np.int32]
     offsets: NDArray[np.int64]
 
-    def as_terms(self, terms: pa.StringArray) -> "Tokens":
+    def as_terms(self, terms: pa.StringArray, batch_ids: int = 1 << 16) -> "Tokens":
         """Replaces each token by its row of `terms`, or drops it where that is empty.
 
         The new vocabulary is in byte order. To save memory, the new ids are written over the old.
@@ -37,8 +35,8 @@ class Tokens:
         term_ids[order] = np.cumsum(starts, dtype=np.int32) - 1
 
         count, offsets = 0, np.zeros_like(self.offsets)
-        for start in range(0, len(self.ids), _BATCH_IDS):
-            block = term_ids.take(self.ids[start : start + _BATCH_IDS])
+        for start in range(0, len(self.ids), batch_ids):
+            block = term_ids.take(self.ids[start : start + batch_ids])
             kept = np.flatnonzero(block >= 0)
             ending_here = slice(*self.offsets.searchsorted([start, start + len(block)], "right"))
             offsets[ending_here] = count + kept.searchsorted(self.offsets[ending_here] - start)

@@ -37,11 +37,13 @@ MARK = characters("mark", "southeast_asian_mark")
 CATEGORY_L = characters("category_l")
 
 
-def analyzed(spec, texts):
+def analyzed(spec, texts, **keywords):
     """The product's terms for each text, having checked all that `Tokens` promises."""
     spec = AnalyzerSpec(spec) if isinstance(spec, str) else spec
     sliced = pa.array(["not this", *texts, "nor this"], pa.string())[1:-1]
-    tokens = analyze(spec, sliced, pa.array([f"/{row}" for row in range(len(texts))], pa.string()))
+    tokens = analyze(
+        spec, sliced, pa.array([f"/{row}" for row in range(len(texts))], pa.string()), **keywords
+    )
     tokens.vocabulary.validate(full=True)
     terms = tokens.vocabulary.to_pylist()
     assert terms == sorted(terms, key=str.encode)
@@ -118,7 +120,7 @@ def standard_words(text):
         at += end or 1
 
 
-def runs(text, belongs):
+def stretches(text, belongs):
     token = ""
     for character in text:
         if belongs(character):
@@ -152,11 +154,11 @@ def usual_widths(token):
 
 
 def whitespace(text):
-    return list(runs(text, lambda character: character not in WHITE_SPACE))
+    return list(stretches(text, lambda character: character not in WHITE_SPACE))
 
 
 def simple(text):
-    return [token.translate(LOWER_CASE) for token in runs(text, CATEGORY_L.__contains__)]
+    return [token.translate(LOWER_CASE) for token in stretches(text, CATEGORY_L.__contains__)]
 
 
 def stop(text):
@@ -174,13 +176,13 @@ def english(text):
 
 
 def cjk(text):
-    labelled, run, last_end = [], 0, None
+    labelled, group, last_end = [], 0, None
     for start, token in standard_words(text):
         bases = {token[0]} | (set(token) - MARK)
         is_cjk = any(bases <= script for script in (IDEOGRAPH, KATAKANA, HANGUL))
-        run += not (is_cjk and start == last_end)
+        group += not (is_cjk and start == last_end)
         last_end = start + len(token) if is_cjk else None
-        labelled.append(((run, is_cjk), usual_widths(token).translate(LOWER_CASE)))
+        labelled.append(((group, is_cjk), usual_widths(token).translate(LOWER_CASE)))
     terms = []
     for (_, is_cjk), members in groupby(labelled, lambda member: member[0]):
         joined = "".join(term for _, term in members)

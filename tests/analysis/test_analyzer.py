@@ -7,7 +7,6 @@ import pytest
 
 from seq2sparse.analysis import analyzer
 from seq2sparse.analysis.spec import ANALYZER_NAMES, AnalyzerSpec
-from seq2sparse.analysis.tokenizers import interning, windows
 from tests.analysis import plain
 from tests.analysis.plain import analyzed
 from tests.support.mahout_files import SequenceFile
@@ -66,17 +65,10 @@ def test_words_around_the_length_limit(name):
 
 @each_analyzer
 @pytest.mark.parametrize("window_bytes", [61, 1000])
-def test_windows_and_batches_leave_no_trace(name, window_bytes, monkeypatch):
+def test_windows_and_batches_leave_no_trace(name, window_bytes):
     rng = random.Random(window_bytes)
     texts = [random_text(rng, rng.choice([0, 2, 50]), [1, 1, 1, 1, 2, 9, 130, 300]) for _ in range(12)]
-    expected = analyzed(name, texts)
-    monkeypatch.setattr(windows, "WINDOW_BYTES", window_bytes)
-    monkeypatch.setattr(analyzer, "_BATCH_BYTES", 500)
-    monkeypatch.setattr("seq2sparse.analysis.tokens._BATCH_IDS", 7)
-    monkeypatch.setattr(interning, "_BATCH_IDS", 11)
-    monkeypatch.setattr(interning, "_PENDING_BYTES", 100)
-    monkeypatch.setattr(interning, "_KNOWN_BYTES", 300)
-    assert analyzed(name, texts) == expected
+    assert analyzed(name, texts, window_bytes=window_bytes) == analyzed(name, texts)
 
 
 def test_a_few_other_characters_in_much_ascii():

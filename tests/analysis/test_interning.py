@@ -3,14 +3,13 @@ import pyarrow as pa
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seq2sparse.analysis.tokenizers.interning import Interner
-from seq2sparse.analysis.tokenizers.key_table import KeyTable
+from seq2sparse.analysis.tokenizers.interning import Interner, KeyTable
 
 
 @settings(derandomize=True, deadline=None)
 @given(st.lists(st.lists(st.text("a\0\né𐐨", max_size=10))))
 def test_ids_lead_back_to_the_strings(batches):
-    interner = Interner()
+    interner = Interner(window_bytes=1000)
     for batch in batches:
         interner.add_strings(pa.array(batch, pa.string()))
     vocabulary, ids = interner.finish()

@@ -20,13 +20,13 @@ _SOUND_MARKS = {0xFF9E: "voiced", 0xFF9F: "semi_voiced"}
 
 
 def character_pairs(window: bytes, words: Spans) -> Spans:
-    """Turns each run of touching Han, kana and Hangul words into overlapping pairs (CJKBigramFilter)."""
+    """Turns touching Han, kana and Hangul words into overlapping pairs (CJKBigramFilter)."""
     is_cjk = _is_cjk(wb.word_break_classes().of_bytes(window, wb.CONTINUATION), words)
     if not is_cjk.any():
         return words
     starts, ends = _characters(np.frombuffer(window, np.uint8), words.select(is_cjk))
     joins_next = np.append(ends[:-1] == starts[1:], False)
-    # The last character of a run begins no token, unless it is also the first.
+    # The last character of a stretch begins no token, unless it is also the first.
     pairs = Spans(starts, np.where(joins_next, np.roll(ends, -1), ends))
     return pairs.select(joins_next | ~np.roll(joins_next, 1)).merge(words.select(~is_cjk))
 

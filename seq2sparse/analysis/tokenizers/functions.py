@@ -32,9 +32,11 @@ def chinese_words(text: str) -> Iterable[str]:
     return chain.from_iterable(rjieba.cut(passage[0]) for passage in _CHINESE_PASSAGE.finditer(text))
 
 
-def call_on_each(function: TextFunction, name: str, texts: pa.StringArray, keys: pa.StringArray) -> Tokens:
+def call_on_each(
+    function: TextFunction, name: str, texts: pa.StringArray, keys: pa.StringArray, window_bytes: int
+) -> Tokens:
     """Calls a function on each text. A failure is reported with the analyzer's name and the text's key."""
-    interner = Interner()
+    interner = Interner(window_bytes)
     offsets = np.zeros(len(texts) + 1, np.int64)
     pending: list[bytes] = []
     for row, text in enumerate(texts):

@@ -1,10 +1,10 @@
-"""The tokenizers whose tokens are runs of one class of characters, as in Lucene's CharTokenizer."""
+"""The tokenizers whose tokens are stretches of one class of characters, as in Lucene's CharTokenizer."""
 
 from collections.abc import Iterator
 from functools import cache
 
 from seq2sparse.analysis.tokenizers.characters import CharacterClasses
-from seq2sparse.analysis.tokenizers.spans import MAX_TOKEN_UNITS, Spans, Utf16View, true_runs
+from seq2sparse.analysis.tokenizers.spans import MAX_TOKEN_UNITS, Spans, Utf16View, true_spans
 from seq2sparse.analysis.unicode_tables import unicode_tables
 from seq2sparse.arrays.basics import Mask
 
@@ -23,12 +23,12 @@ _WHITE_SPACE = [
 
 def whitespace_spans(window: bytes) -> Spans:
     """Whatever lies between white space."""
-    return _bounded_runs(window, _white_space().of_bytes(window) == 0)
+    return _bounded_spans(window, _white_space().of_bytes(window) == 0)
 
 
 def letter_spans(window: bytes) -> Spans:
-    """Runs of Unicode's general category L."""
-    return _bounded_runs(window, letters().of_bytes(window) != 0)
+    """Stretches of Unicode's general category L."""
+    return _bounded_spans(window, letters().of_bytes(window) != 0)
 
 
 @cache
@@ -41,8 +41,8 @@ def letters() -> CharacterClasses:
     return CharacterClasses({1: unicode_tables()["category_l"]})
 
 
-def _bounded_runs(window: bytes, in_token: Mask) -> Spans:
-    spans = true_runs(in_token)
+def _bounded_spans(window: bytes, in_token: Mask) -> Spans:
+    spans = true_spans(in_token)
     long = spans.ends - spans.starts > MAX_TOKEN_UNITS
     if not long.any():
         return spans

@@ -1,6 +1,6 @@
 """Tokens as byte ranges of a window of text.
 
-A window is UTF-8 that begins and ends with white space, so every character of a token has two neighbours.
+A window is a piece of UTF-8 with white space added at both ends, so that no token touches an end.
 """
 
 from collections.abc import Iterable
@@ -36,8 +36,8 @@ class Spans(NamedTuple):
         return Spans(np.insert(self.starts, places, others.starts), np.insert(self.ends, places, others.ends))
 
 
-def true_runs(mask: Mask) -> Spans:
-    """The runs of True in a mask that begins and ends with False."""
+def true_spans(mask: Mask) -> Spans:
+    """The stretches of True in a mask that begins and ends with False."""
     changes, flags = np.empty_like(mask), mask.view(np.uint8)
     changes[:1] = False
     # Twice as fast as comparing the booleans.

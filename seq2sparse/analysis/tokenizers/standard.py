@@ -1,7 +1,8 @@
 """Lucene's StandardTokenizer, as masks over a window.
 
-Nearly always, a character's two neighbours decide whether a word goes on. The masks find those
-words, and leave the rest to the grammar in `word_break`.
+Nearly always, the characters on either side decide whether a character belongs to a word. The masks find
+those words, and leave the rest to the grammar in `word_break`. A mark is a combining or format character,
+and a base is any other character.
 """
 
 from functools import cache
@@ -9,7 +10,7 @@ from functools import cache
 import numpy as np
 
 from seq2sparse.analysis.tokenizers import word_break as wb
-from seq2sparse.analysis.tokenizers.spans import MAX_TOKEN_UNITS, Spans, Utf16View, true_runs
+from seq2sparse.analysis.tokenizers.spans import MAX_TOKEN_UNITS, Spans, Utf16View, true_spans
 from seq2sparse.arrays.basics import Bytes, Mask, group_starts, offsets_of
 
 # Below one byte in this many, it is faster to deal with each mark than to list the other bytes.
@@ -25,7 +26,7 @@ def standard_spans(window: bytes) -> Spans:
     spans = _spans_with_marks(classes) if bases is None else _spans_of_bases(bases)
     doubtful = spans.ends - spans.starts > MAX_TOKEN_UNITS
     if highest >= wb.HEBREW and (classes == wb.HEBREW).any():
-        # The Hebrew letter after a word's double quote holds no punctuation, which the masks cannot tell.
+        # In Hebrew, a word may hold a double quote. What may follow it depends on more than two characters.
         quotes = np.flatnonzero(classes == wb.DOUBLE_QUOTE)
         doubtful[spans.starts.searchsorted(quotes[spans.cover(quotes)]) - 1] = True
     if not doubtful.any():
@@ -51,10 +52,10 @@ def _spans_with_marks(classes: Bytes) -> Spans:
 
 
 def _with_stand_ins(classes: Bytes) -> Bytes | None:
-    """The classes with, for each mark and continuation byte, a base that leaves the words as they are.
+    """The classes, with each mark and continuation byte given the class of a base next to it.
 
-    That spares taking them out and counting the others anew. It is for text that is nearly all ASCII, and
-    has no script with rules of its own; other text gives None.
+    This is faster than `_spans_with_marks` for text that is nearly all ASCII. Other text, and text in a
+    script with rules of its own, gives None.
     """
     unusual = classes >= wb.HEBREW
     if np.count_nonzero(unusual) > len(classes) // _FEW:
@@ -66,7 +67,7 @@ def _with_stand_ins(classes: Bytes) -> Bytes | None:
     starts, lengths = places.take(firsts), np.diff(firsts, append=len(places))
     own, after, filled = classes.take(starts - 1), classes.take(starts + lengths), classes.copy()
     filled[places] = np.repeat(own, lengths)
-    # Punctuation within a word must still find the rest of the word next to it.
+    # The later bytes of punctuation within a word, as in don’t, count as the letter that follows.
     is_held = _holds_punctuation()[filled.take(starts - 2), own, after]
     filled[places] = np.repeat(np.where(is_held, after, own), lengths)
     return filled
@@ -77,7 +78,7 @@ def _spans_of_bases(bases: Bytes) -> Spans:
     highest = bases.max()
     in_word = _in_word(bases, has_hebrew=highest >= wb.HEBREW)
     if highest < wb.KATAKANA:
-        return true_runs(in_word)
+        return true_spans(in_word)
     katakana, connector = bases == wb.KATAKANA, bases == wb.CONNECTOR
     compatible = (katakana[:-1] == katakana[1:]) | connector[:-1] | connector[1:]
     southeast_asian = bases == wb.SOUTHEAST_ASIAN
@@ -87,7 +88,7 @@ def _spans_of_bases(bases: Bytes) -> Spans:
 
 
 def _in_word(bases: Bytes, has_hebrew: bool) -> Mask:
-    """Letters, digits and Katakana, and the punctuation and connectors that they hold on to."""
+    """Letters, digits and Katakana, and the punctuation and connectors (`_`) within their words."""
     in_word = wb.among(bases, wb.DIGIT, wb.KATAKANA)
     candidates = wb.among(bases[1:-1], wb.DOUBLE_QUOTE, wb.MID_DIGIT)
     candidates &= in_word[:-2]
@@ -97,7 +98,7 @@ def _in_word(bases: Bytes, has_hebrew: bool) -> Mask:
     in_word[1:][before] = _holds_punctuation().take(trios + bases[2:].take(before))
 
     # A row of connectors counts only if it touches a word.
-    starts, ends = true_runs(bases == wb.CONNECTOR)
+    starts, ends = true_spans(bases == wb.CONNECTOR)
     held = in_word.take(starts - 1) | in_word.take(ends)
     starts, lengths = starts[held], (ends - starts)[held]
     in_word[np.repeat(starts - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())] = True

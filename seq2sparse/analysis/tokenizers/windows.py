@@ -1,4 +1,4 @@
-"""Runs a tokenizer over texts in windows that fit the CPU's cache, with the result of a single pass."""
+"""Tokenizes texts one window at a time, with the same result as in a single pass."""
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterator
@@ -14,7 +14,6 @@ from seq2sparse.analysis.tokenizers.spans import Spans
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.arrays.basics import Bytes, batches, binary_parts
 
-WINDOW_BYTES = 1 << 19
 # Enough to see the whole of a window's last token and of the next, at 3 bytes for a UTF-16 unit.
 _LOOKAHEAD_BYTES = 2048
 _NOTHING, _LINE_BREAK = from_utf8([b"", b"\n"])
@@ -30,40 +29,40 @@ class WindowTokenizer:
     find: Callable[[bytes], Spans]
     regroup: Callable[[bytes, Spans], Spans] = lambda _, words: words
 
-    def __call__(self, texts: pa.StringArray, fold_ascii: bool) -> Tokens:
+    def __call__(self, texts: pa.StringArray, window_bytes: int, fold_ascii: bool) -> Tokens:
         """`fold_ascii` lowers A to Z at once, which leaves fewer distinct tokens for the filters."""
-        interner = Interner()
+        interner = Interner(window_bytes)
         # As if each text ended in a line break, which no token crosses.
         text_offsets = binary_parts(texts)[0] + np.arange(len(texts) + 1)
         token_offsets = np.zeros(len(texts) + 1, np.int64)
-        for first, stop in batches(text_offsets, WINDOW_BYTES):
+        for first, stop in batches(text_offsets, window_bytes):
             text_ends = text_offsets[first + 1 : stop + 1] - text_offsets[first]
             token_ends = token_offsets[first + 1 : stop + 1]
             token_ends[:] = len(interner)
-            for origin, window, spans in self._windows(_as_lines(texts[first:stop])):
+            for origin, window, spans in self._windows(_as_lines(texts[first:stop]), window_bytes):
                 token_ends += spans.starts.searchsorted(text_ends - origin)
                 data = np.frombuffer(window, np.uint8)
                 interner.add_spans(_ascii_lower(data) if fold_ascii else data, spans)
         return Tokens(*interner.finish(), token_offsets)
 
-    def _windows(self, data: Bytes) -> Iterator[tuple[int, bytes, Spans]]:
-        """Each window's place in `data`, its bytes, and the tokens that start in its share of `data`."""
+    def _windows(self, data: Bytes, window_bytes: int) -> Iterator[tuple[int, bytes, Spans]]:
+        """Windows overlap, so each gives its place, its bytes, and only the tokens from `start` to `stop`."""
         resume = start = 0
         while start < len(data):
-            stop = _character_start(data, start + WINDOW_BYTES)
+            stop = _character_start(data, start + window_bytes)
             text = data[resume : _character_start(data, stop + _LOOKAHEAD_BYTES)]
             origin, window = resume - 1, b"".join((b"\n", text.data, PADDING))
             words = self.find(window)
             tokens = self.regroup(window, words)
             yield origin, window, tokens.select(slice(*_count_before(tokens, start - origin, stop - origin)))
-            # Go back to the start of a word that reaches into the next share.
+            # If a word crosses `stop`, the next window begins with that word, to see it whole.
             last = _count_before(words, stop - origin)[0] - 1
             reaches = last >= 0 and origin + words.ends[last] >= stop
             resume, start = (origin + int(words.starts[last]) if reaches else stop), stop
 
 
 def _ascii_lower(data: Bytes) -> Bytes:
-    """`bytes.lower`, with SIMD."""
+    """As `bytes.lower`, but several times as fast."""
     lowered = (data - np.uint8(ord("A")) < 26).view(np.uint8)
     lowered *= np.uint8(ord("a") - ord("A"))
     lowered |= data

@@ -9,7 +9,7 @@ from seq2sparse.analysis.tokenizers.spans import MAX_TOKEN_UNITS, Spans, Utf16Vi
 from seq2sparse.analysis.unicode_tables import unicode_tables
 from seq2sparse.arrays.basics import Bytes, Mask
 
-# Classes that act alike are neighbours, so that `among` tests for them at once.
+# Classes that act alike have consecutive numbers, so that `among` tests for them at once.
 _NAMES = (
     *("other", "double_quote", "mid_letter", "single_quote", "mid_both", "mid_digit"),
     *("connector", "digit", "letter", "hebrew", "hangul", "katakana", "ideograph", "southeast_asian"),
@@ -40,7 +40,7 @@ def scan(view: Utf16View, classes: Bytes, spans: Spans) -> Iterator[tuple[int, i
     for start, end in view.ranges(spans):
         position = max(position, start)
         while found := core.search(units, position, end):
-            # Every token holds a core character, which lets a long row of "_" be passed in one step.
+            # Every token holds a letter, digit or the like, so a long row of "_" is passed in one step.
             position = max(position, found.end() - MAX_TOKEN_UNITS)
             limit = position + MAX_TOKEN_UNITS
             if match := token.match(units, position, limit - view.splits_character(limit)):
