@@ -11,13 +11,13 @@ from dataclasses import dataclass
 from typing import BinaryIO, Literal, NamedTuple
 
 from seq2sparse.errors import InputError
+from seq2sparse.formats.file_names import TOKENS
 from seq2sparse.formats.signatures import BINARY_KINDS, holds_tokens, signature
 from seq2sparse.inputs.kinds import PLAIN_KINDS, kind_by_name, mixed_kinds, read_head
 from seq2sparse.inputs.listing import SPOOL, Found, Listing, is_spooled
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.artifacts import Artifacts
-from seq2sparse.storage.publish.file_names import TOKENS
 from seq2sparse.storage.streams import reporting
 
 _JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')

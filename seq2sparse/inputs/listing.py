@@ -6,17 +6,11 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from seq2sparse.errors import InputError
+from seq2sparse.formats.file_names import DICTIONARY, MANIFEST, ROWID_FILES, SUCCESS
 from seq2sparse.inputs.kinds import kind_by_name
 from seq2sparse.storage.location import Entry, Location, walk
 from seq2sparse.storage.publish.artifacts import Artifacts
-from seq2sparse.storage.publish.file_names import (
-    COOCCUR_RUN,
-    DICTIONARY,
-    MANIFEST,
-    ROWID_FILES,
-    SUCCESS,
-    VECTOR_RUN,
-)
+from seq2sparse.storage.publish.file_names import COOCCUR_RUN, VECTOR_RUN
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 
 # The folder in scratch space that holds the copies of streams.

@@ -6,12 +6,12 @@ from typing import Any
 
 from seq2sparse.analysis.spec import AnalyzerSpec
 from seq2sparse.errors import InputError, OptionError
+from seq2sparse.formats.file_names import TOKENS
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.options.groups import FLAGS, VectorOptions
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.results.folder import Result
 from seq2sparse.results.manifest import read_manifest
-from seq2sparse.storage.publish.file_names import TOKENS
 
 # What a run records when its input was tokens of no known origin.
 _UNKNOWN = AnalyzerSpec("unknown")

@@ -17,6 +17,7 @@ from seq2sparse.analysis.spec import AnalyzerSpec
 from seq2sparse.arrays.basics import to_arrow
 from seq2sparse.engines.workspace import Driver, Silent
 from seq2sparse.errors import OptionError
+from seq2sparse.formats import file_names
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import decode, to_text
 from seq2sparse.formats.writables.vectors import NAMED, SEQUENTIAL, decode_vectors
@@ -28,7 +29,6 @@ from seq2sparse.options.reading import InputOptions
 from seq2sparse.results.folder import Result, read_batches
 from seq2sparse.stages.vectorize.match_model import Model
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.publish import file_names
 
 _SAMPLE = 200
 # Mahout may store weights as float32.

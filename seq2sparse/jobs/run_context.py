@@ -14,6 +14,7 @@ from seq2sparse.engines.budget import Budget, plan_budget
 from seq2sparse.engines.local import LocalEngine
 from seq2sparse.engines.workspace import Driver, Progress, Workspace
 from seq2sparse.errors import InputError, OptionError, missing_extra
+from seq2sparse.formats import file_names
 from seq2sparse.inputs.discover import Corpus, discover, spool
 from seq2sparse.jobs.executors import check_reach, cluster_budget
 from seq2sparse.limits import MIB
@@ -22,7 +23,7 @@ from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.results.manifest import encode_manifest, read_manifest
 from seq2sparse.storage.location import Entry, Location
-from seq2sparse.storage.publish import file_names
+from seq2sparse.storage.publish.file_names import COOCCUR_RUN, VECTOR_RUN
 from seq2sparse.storage.publish.guards import Guard
 from seq2sparse.storage.publish.output import Output
 
@@ -70,7 +71,7 @@ def open_run(
         entry for text in inputs for entry in ([None] if text == STANDARD_INPUT else resolver.expand(text))
     ]
     _refuse_other_command(folder, command)
-    kinds = file_names.COOCCUR_RUN if command == "cooccur" else file_names.VECTOR_RUN
+    kinds = COOCCUR_RUN if command == "cooccur" else VECTOR_RUN
     # A glob may match an earlier result, which is not read. Any file that is read is checked below.
     roots = [entry.location for entry in entries if entry]
     reads = keywords.reads + [root for root in roots if len(roots) == 1 or not kinds.includes(root.name)]

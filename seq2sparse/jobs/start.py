@@ -9,6 +9,7 @@ from typing import Any
 
 from seq2sparse.engines.workspace import Progress
 from seq2sparse.errors import OptionError
+from seq2sparse.formats.file_names import FREQUENCY, TF_VECTORS
 from seq2sparse.formats.writables.classes import INT, LONG
 from seq2sparse.jobs.inherited import analyzer_of, check_tokens_fit, model_options
 from seq2sparse.jobs.run_context import open_run
@@ -16,7 +17,6 @@ from seq2sparse.options.groups import FileOptions, VectorOptions
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.results.folder import Result, read_batches
 from seq2sparse.results.summary import PairSummary, VectorSummary
-from seq2sparse.storage.publish.file_names import FREQUENCY, TF_VECTORS
 
 
 def vectorize(

@@ -6,6 +6,7 @@ from typing import Any
 import pyarrow as pa
 
 from seq2sparse.engines.workspace import Driver
+from seq2sparse.formats import file_names
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.options.groups import FileOptions, VectorOptions
 from seq2sparse.results.summary import VectorSummary
@@ -20,7 +21,6 @@ from seq2sparse.stages.vectorize.ngrams import propose_ngrams, propose_words
 from seq2sparse.stages.vectorize.sort_documents import sort_documents
 from seq2sparse.stages.vectorize.write_term_files import write_term_files
 from seq2sparse.stages.vectorize.write_vectors import Recipe, VectorFiles, write_vectors
-from seq2sparse.storage.publish import file_names
 
 
 def vectorize(

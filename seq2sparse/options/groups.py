@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 
 from seq2sparse.analysis.spec import AnalyzerSpec
 from seq2sparse.errors import OptionError, check_choice
+from seq2sparse.formats.file_names import TF_VECTORS, TOKENS
 from seq2sparse.formats.writables.classes import Compression
 from seq2sparse.limits import MAX_NGRAM_SIZE, MAX_REDUCERS, MAX_WINDOW, MIB
-from seq2sparse.storage.publish.file_names import TF_VECTORS, TOKENS
 
 WEIGHTS = ("tf", "tfidf")
 SKIPPABLE = (TOKENS, TF_VECTORS)

@@ -6,12 +6,13 @@ from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING
 
 from seq2sparse.errors import InputError, OptionError
+from seq2sparse.formats import file_names
 from seq2sparse.options.groups import WEIGHTS
 from seq2sparse.results.manifest import Manifest, read_manifest
 from seq2sparse.storage.changes import unchanged
 from seq2sparse.storage.location import Entry, Location, unbroken
-from seq2sparse.storage.publish import file_names
 from seq2sparse.storage.publish.artifacts import checked_name
+from seq2sparse.storage.publish.file_names import COOCCUR_RUN, VECTOR_RUN
 
 if TYPE_CHECKING:
     from seq2sparse.formats.sequencefile.batches import Batch
@@ -55,7 +56,7 @@ class Result:
     def protect(self, target: Location) -> None:
         """Refuses an output that is, or lies in, one of the run's artifacts, or has the name of one."""
         is_pairs = self.manifest and self.manifest.command == "cooccur"
-        own = file_names.COOCCUR_RUN if is_pairs else file_names.VECTOR_RUN
+        own = COOCCUR_RUN if is_pairs else VECTOR_RUN
         for name in {target.name, *(entry.location.name for entry in self.folder.list())}:
             if own.includes(checked_name(name)) and (self.folder / name).contains(target):
                 raise OptionError(

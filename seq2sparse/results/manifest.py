@@ -7,9 +7,9 @@ from typing import Any
 
 from seq2sparse.analysis.spec import AnalyzerSpec
 from seq2sparse.errors import InputError, OptionError
+from seq2sparse.formats.file_names import MANIFEST
 from seq2sparse.options.groups import FileOptions, VectorOptions
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.publish.file_names import MANIFEST
 from seq2sparse.version import __version__
 
 FORMAT_VERSION = 1

@@ -11,6 +11,7 @@ from seq2sparse.arrays.basics import batches, binary_parts, to_numpy
 from seq2sparse.engines.workspace import Driver
 from seq2sparse.errors import InputError
 from seq2sparse.formats.exports.matrices import MatrixRows
+from seq2sparse.formats.file_names import TF_VECTORS
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import decode, to_text
 from seq2sparse.formats.writables.vectors import decode_vectors
@@ -20,7 +21,6 @@ from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import sort_rows
 from seq2sparse.spill.segments import table, write_segments
 from seq2sparse.storage.location import Entry, Location
-from seq2sparse.storage.publish.file_names import TF_VECTORS
 
 # Decoding takes many times the stored bytes.
 _DECODED_AT_ONCE = 1 * MIB

@@ -14,11 +14,11 @@ import pyarrow.compute as pc
 from seq2sparse.arrays.basics import Ints, Mask, to_arrow, to_numpy
 from seq2sparse.engines.workspace import Driver
 from seq2sparse.errors import InputError
+from seq2sparse.formats import file_names
 from seq2sparse.formats.writables import classes
 from seq2sparse.results.folder import Result
 from seq2sparse.stages.formulas.pruning import plan_pruning
 from seq2sparse.stages.vectorize.df import Histogram, histogram_of
-from seq2sparse.storage.publish import file_names
 from seq2sparse.tools.matrix import read_columns, read_rows, read_terms
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 
 from seq2sparse.commands.shared.progress import show_progress
 from seq2sparse.engines.workspace import Progress
+from seq2sparse.formats.file_names import DROPPED
 from seq2sparse.options.groups import FLAGS
 from seq2sparse.results.summary import InputSummary, PairSummary, VectorSummary
-from seq2sparse.storage.publish.file_names import DROPPED
 
 _PAIR_FLAGS = {"min_count": "--minCount", "measure": "--measure ppmi"}
 

@@ -15,6 +15,7 @@ import pyarrow as pa
 from seq2sparse.arrays.basics import Ints, batches, group_bounds, group_starts, offsets_of, to_arrow, to_numpy
 from seq2sparse.arrays.buffers import lengths_of
 from seq2sparse.engines.workspace import Driver, Workspace
+from seq2sparse.formats import file_names
 from seq2sparse.formats.exports import pair_tables
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables import classes
@@ -35,7 +36,6 @@ from seq2sparse.stages.shared.assemble_files import (
 )
 from seq2sparse.stages.vectorize.write_term_files import DICTIONARY
 from seq2sparse.storage.location import Location, Piece
-from seq2sparse.storage.publish import file_names
 
 _SUFFIXES = {"tsv": ".tsv", "parquet": ".parquet"}
 _DICTIONARY_FILE = f"{file_names.DICTIONARY}0"

@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from seq2sparse.arrays.basics import Ints, Mask, binary_parts, to_arrow, to_numpy
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.errors import InputError
+from seq2sparse.formats.file_names import TOKENS
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.options.groups import FileOptions, VectorOptions
 from seq2sparse.spill.bundles import Bundle, write_bundle
@@ -28,7 +29,6 @@ from seq2sparse.stages.vectorize.local_terms import Occurrences, find_terms
 from seq2sparse.stages.vectorize.sort_documents import split_sort_keys
 from seq2sparse.stages.vectorize.tf import count_terms
 from seq2sparse.storage.location import Piece
-from seq2sparse.storage.publish.file_names import TOKENS
 
 # From a shard's number, its terms and their DFs, to the rows that it spills.
 Proposal: TypeAlias = Callable[[int, Occurrences, Ints], Iterator[pa.RecordBatch]]

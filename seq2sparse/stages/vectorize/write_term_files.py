@@ -14,6 +14,7 @@ import pyarrow.compute as pc
 
 from seq2sparse.arrays.basics import Ints, binary_parts, group_bounds, offsets_of, to_numpy
 from seq2sparse.engines.workspace import Driver, Workspace
+from seq2sparse.formats import file_names
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import encode_doubles, encode_ints, encode_longs, encode_texts
@@ -22,7 +23,6 @@ from seq2sparse.spill.bundles import Bundle, write_bundle
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.segments import KeyRange
 from seq2sparse.stages.shared.assemble_files import OutputFile, Pieces, PieceWriter, finished_files
-from seq2sparse.storage.publish import file_names
 
 DICTIONARY = Layout(classes.TEXT, classes.INT)
 _FREQUENCY = Layout(classes.INT, classes.LONG)

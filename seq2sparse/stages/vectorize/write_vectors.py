@@ -17,6 +17,7 @@ import pyarrow as pa
 from seq2sparse.arrays.basics import Floats, Ints, Mask, group_bounds, group_starts, row_batches, to_arrow
 from seq2sparse.arrays.sorting import integer_order
 from seq2sparse.engines.workspace import Driver, Workspace
+from seq2sparse.formats import file_names
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import encode_texts
@@ -37,7 +38,6 @@ from seq2sparse.stages.shared.assemble_files import (
 from seq2sparse.stages.vectorize.count_terms import Shard, by_document
 from seq2sparse.stages.vectorize.look_up_terms import Lookup
 from seq2sparse.stages.vectorize.tf import TermFrequencies
-from seq2sparse.storage.publish import file_names
 
 _REASONS = ("no tokens", "no term in the dictionary", "every term pruned")
 _LAST_ROUND_CUTS = 4

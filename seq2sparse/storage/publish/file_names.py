@@ -1,20 +1,18 @@
-"""The names of what each job writes."""
+"""What each job writes."""
 
+from seq2sparse.formats.file_names import (
+    DF_COUNT,
+    DICTIONARY,
+    DROPPED,
+    FREQUENCY,
+    MANIFEST,
+    SUCCESS,
+    TF_VECTORS,
+    TFIDF_VECTORS,
+    TOKENS,
+    WORDCOUNT,
+)
 from seq2sparse.storage.publish.artifacts import Artifacts
-
-TOKENS = "tokenized-documents"
-WORDCOUNT = "wordcount"
-NGRAM_COUNT = "wordcount/ngrams"
-DICTIONARY = "dictionary.file-"
-DF_COUNT = "df-count"
-FREQUENCY = "frequency.file-"
-TF_VECTORS = "tf-vectors"
-TFIDF_VECTORS = "tfidf-vectors"
-DROPPED = "_dropped.jsonl"
-MANIFEST = "_run.json"
-SUCCESS = "_SUCCESS"
-# What `rowid` may add to a run's folder.
-ROWID_FILES = ("matrix", "docIndex")
 
 
 def numbered(prefix: str, suffix: str = "") -> tuple[str, ...]:
@@ -44,12 +42,3 @@ COOCCUR_RUN = Artifacts(
     traces=(MANIFEST,),
     last=(DICTIONARY + "0", SUCCESS),
 )
-
-
-def part_name(number: int, kind: str = "r") -> str:
-    """Hadoop's name for the output of a reducer ("r") or a mapper ("m")."""
-    return f"part-{kind}-{number:05d}"
-
-
-def vector_folder(weight: str) -> str:
-    return f"{weight}-vectors"

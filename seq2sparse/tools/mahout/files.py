@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from seq2sparse.errors import InputError, OptionError
+from seq2sparse.formats.file_names import MANIFEST, SUCCESS
 from seq2sparse.formats.sequencefile.batches import Batch, header_and_batches
 from seq2sparse.formats.sequencefile.reader import Header, read_header
 from seq2sparse.formats.signatures import signature
@@ -12,7 +13,6 @@ from seq2sparse.inputs.kinds import read_head
 from seq2sparse.inputs.opening import open_input
 from seq2sparse.storage.location import Entry, Location, walk
 from seq2sparse.storage.publish.artifacts import checked_name
-from seq2sparse.storage.publish.file_names import MANIFEST, SUCCESS
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 from seq2sparse.tools.mahout.settings import Settings
 

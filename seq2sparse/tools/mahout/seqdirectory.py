@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from seq2sparse.errors import InputError
+from seq2sparse.formats.file_names import SUCCESS, part_name
 from seq2sparse.formats.sequencefile.batches import BATCH_BYTES
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables.classes import TEXT
@@ -16,7 +17,7 @@ from seq2sparse.inputs.splits import Split, read_documents
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.publish.artifacts import Artifacts
-from seq2sparse.storage.publish.file_names import SUCCESS, numbered, part_name
+from seq2sparse.storage.publish.file_names import numbered
 from seq2sparse.storage.publish.output import Output
 from seq2sparse.tools.mahout.files import protect_stranger
 from seq2sparse.tools.mahout.settings import Settings

@@ -11,6 +11,7 @@ import pyarrow as pa
 from seq2sparse.arrays.basics import binary_array, to_arrow
 from seq2sparse.arrays.buffers import bytes_of
 from seq2sparse.errors import InputError
+from seq2sparse.formats.file_names import SUCCESS
 from seq2sparse.formats.sequencefile.batches import BATCH_BYTES
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.signatures import signature
@@ -22,7 +23,7 @@ from seq2sparse.inputs.kinds import read_head
 from seq2sparse.inputs.opening import open_input
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.publish.artifacts import Artifacts
-from seq2sparse.storage.publish.file_names import SUCCESS, numbered
+from seq2sparse.storage.publish.file_names import numbered
 from seq2sparse.storage.publish.output import Output
 from seq2sparse.tools.mahout.files import NamedFiles, find_inputs, open_records
 from seq2sparse.tools.mahout.holdout import Holdout, Selection

@@ -8,9 +8,9 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from seq2sparse.errors import OptionError
+from seq2sparse.formats.file_names import SUCCESS
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.artifacts import Artifacts, checked_name
-from seq2sparse.storage.publish.file_names import SUCCESS
 from seq2sparse.storage.publish.output import Output
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 from seq2sparse.tools.mahout.files import SPLIT_LIST, is_hidden

@@ -1,0 +1,24 @@
+"""The names of what each job writes."""
+
+TOKENS = "tokenized-documents"
+WORDCOUNT = "wordcount"
+NGRAM_COUNT = "wordcount/ngrams"
+DICTIONARY = "dictionary.file-"
+DF_COUNT = "df-count"
+FREQUENCY = "frequency.file-"
+TF_VECTORS = "tf-vectors"
+TFIDF_VECTORS = "tfidf-vectors"
+DROPPED = "_dropped.jsonl"
+MANIFEST = "_run.json"
+SUCCESS = "_SUCCESS"
+# What `rowid` may add to a run's folder.
+ROWID_FILES = ("matrix", "docIndex")
+
+
+def part_name(number: int, kind: str = "r") -> str:
+    """Hadoop's name for the output of a reducer ("r") or a mapper ("m")."""
+    return f"part-{kind}-{number:05d}"
+
+
+def vector_folder(weight: str) -> str:
+    return f"{weight}-vectors"
