@@ -81,7 +81,7 @@ def numbered_keys(stem: str, first_row: int, count: int) -> pa.StringArray:
 
 
 def regroup(all_documents: Iterable[Documents], batch_bytes: int) -> Iterator[Documents]:
-    """Joins neighbours that fit in one batch, such as those of small files."""
+    """Joins consecutive documents that fit in one batch, such as those of small files."""
     return map(_join, gather_batches(all_documents, lambda d: d.texts.nbytes + d.keys.nbytes, batch_bytes))
 
 

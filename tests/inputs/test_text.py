@@ -61,7 +61,7 @@ def test_a_text_file_keeps_its_line_ends_and_loses_its_mark(tmp_path):
         ("x-MacRoman", "mac-roman", "é", True),
         ("windows-31j", "cp932", "表示", True),
         ("GB18030", "gb18030", "中文", True),
-        ("utf-8-sig", "utf-8", "é", True),
+        ("utf-8-sig", "utf-8", "é", False),
         ("ISO-2022-KR", "iso2022-kr", "한", False),
         ("UTF-16BE", "utf-16-be", "上\u0a0a", False),
         ("IBM037", "cp037", "abc", False),

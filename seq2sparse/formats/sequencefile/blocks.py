@@ -17,7 +17,7 @@ from seq2sparse.formats.writables.chains import find_items
 from seq2sparse.formats.writables.vints import encode_vints, read_vints
 from seq2sparse.limits import MAX_KEY_BYTES, MAX_RECORD_BYTES
 
-# Also what a record counts for in a batch beside its bytes, so that empty ones fill it too.
+# The two lengths before a record. They count towards the size of a batch, so that empty records fill it too.
 RECORD_HEAD_BYTES = 8
 # The lengths of a block are held whole. Hadoop's blocks of 1 MB have a million records at most.
 MAX_BLOCK_RECORDS = 1 << 22

@@ -2,7 +2,7 @@
 
     record  int32 key+value length, int32 key length, key, value (compressed alone, if at all)
     marker  int32 -1, the header's 16 sync bytes; between records, and before each block
-    block   see sequencefile_blocks.py
+    block   see blocks.py
 
 As in Hadoop, a range owns the records that follow each marker that starts inside it, up to the next
 marker. The range that starts at 0 also owns those before the first marker.
@@ -112,7 +112,7 @@ class _RangeReader:
         while self._more():
             if self.cursor.position > self.offset:
                 continue
-            # Reads little past the stop at first, and more the longer no marker comes.
+            # The range ends at the first marker past its stop. The further that is, the more is read at once.
             size = min(self.batch_bytes, abs(self.stop - self.offset) + OVERRUN_BYTES)
             starts, end = _find_records(self.cursor.peek(size), self.marker, self.stop - self.offset)
             if not starts:
@@ -184,7 +184,7 @@ def _find_records(window: memoryview, marker: bytes, stop: int) -> tuple[Sequenc
     append, length_at = starts.append, struct.Struct(">I").unpack_from
     position, last = 0, len(window) - RECORD_HEAD_BYTES
     while True:
-        # Read as unsigned, a marker's -1 leaps out of the window, so this loop needs no test for it.
+        # This loop is hot. A marker's -1, read as unsigned, ends it like a record too long to fit.
         while position <= last:
             append(position)
             position += length_at(window, position)[0] + RECORD_HEAD_BYTES
@@ -197,7 +197,7 @@ def _find_records(window: memoryview, marker: bytes, stop: int) -> tuple[Sequenc
 
 
 def _merge_small(pieces: Iterator[Records], batch_bytes: int) -> Iterator[Records]:
-    """Joins neighbours that fit in one batch together, since a block may hold only a record or two."""
+    """Joins consecutive pieces that fit in one batch, since a block may hold only a record or two."""
     return map(_concatenate, gather_batches(pieces, lambda r: r.keys.nbytes + r.values.nbytes, batch_bytes))
 
 

@@ -1,4 +1,4 @@
-"""Writing SequenceFiles, in pieces that separate processes can make. sequencefile.py has the layout."""
+"""Writing SequenceFiles, in pieces that separate processes can make. reader.py has the layout."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -82,7 +82,7 @@ def _frame(keys: pa.BinaryArray, values: pa.BinaryArray, marker: bytes) -> Itera
         # A lone record may be huge, and needs no copy.
         yield from (marker, heads.tobytes(), bytes_of(keys), bytes_of(values))
         return
-    # A marker becomes part of the next record's head, since a join pays for each cell, even an empty one.
+    # Markers are put in front of their records' heads: a column of their own would slow the join.
     spans = list(batches(_record_offsets(keys, values), SYNC_INTERVAL_BYTES))
     data = marker.join([b"", *(heads[start:stop].tobytes() for start, stop in spans)])
     markers = np.repeat(np.arange(1, len(spans) + 1), [stop - start for start, stop in spans])

@@ -37,7 +37,7 @@ class _Dialect:
         self.unfinished = re.compile(rb"(?>%s%s)*+%s\Z" % (cell, self._next, _OPEN_QUOTE))
 
     def plain_rows(self, width: int) -> re.Pattern[bytes]:
-        """Matches a run of rows of `width` cells, none of them blank or open to doubt."""
+        """Matches consecutive rows of `width` cells, none of them blank or open to doubt."""
         quoted = rb'"[^"\t]*+(?>""[^"\t]*+)*+"' if self.delimiter == b"\t" else _OPEN_QUOTE + b'"'
         cell = rb"(?>%s|%s)" % (quoted, self._bare)
         not_blank = rb'(?![%s \t"]*+\n)' % self._next

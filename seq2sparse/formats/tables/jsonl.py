@@ -20,7 +20,7 @@ from seq2sparse.formats.tables.rows import Fields, Rows, find_field, join_texts
 # Names a line in a message, given how many lines of the blocks come before it.
 LineName = Callable[[int], str]
 
-# pandas stands NaN for a missing text.
+# Numbers stay as they were typed. NaN, which pandas writes for a missing text, is null.
 _AS_TYPED = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
 _NOT_AN_OBJECT = re.compile(rb"\n[^{]")
 _NEGATIVE_ZERO = re.compile(rb"-0\s*[,}]")

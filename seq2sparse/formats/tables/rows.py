@@ -17,7 +17,7 @@ class Rows(NamedTuple):
     """Consecutive records of one file."""
 
     texts: pa.Array
-    keys: pa.Array | None = None  # a null or empty one, like None for all, means that the record has none
+    keys: pa.Array | None = None  # a record whose key is null or empty has none
     malformed: int = 0
     rows_before: int | None = None  # where the format records it
     repeats_merge: bool = False

@@ -1,10 +1,9 @@
-"""Bytes in any charset to UTF-8. A byte-order mark overrides the charset."""
+"""The one place where bytes become text. A byte-order mark overrides the charset."""
 
 import codecs
 import io
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cache
 from itertools import chain
 
 import webencodings
@@ -15,44 +14,40 @@ from seq2sparse.errors import InputError
 _STATEFUL = ("iso2022", "hz", "utf-7")
 
 
-@cache
 def find_encoding(charset: str) -> webencodings.Encoding | None:
-    """The encoding that Java and Python know by this name, or else the one that browsers do.
-
-    Browsers come last because they read `ascii` and `latin1` as windows-1252.
-    """
-    name = charset.lower().removeprefix("x-").removesuffix("-sig")
+    """Python's encoding of this name, or else the browsers', which read `latin1` as windows-1252."""
+    name = charset.lower().removeprefix("x-")  # as Java marks the names that IANA lacks
     try:
         "".encode(name)  # unlike codecs.lookup, this refuses codecs such as base64
     except (LookupError, ValueError):
         return webencodings.lookup(charset)
-    codec = codecs.lookup(name)
-    return webencodings.Encoding(codec.name, codec)
+    return webencodings.Encoding(codecs.lookup(name).name, codecs.lookup(name))
 
 
 @dataclass(frozen=True)
 class Decoding:
-    """How to read text files. `errors` is "strict" or "replace"."""
+    """How to read text. `errors` is "strict" or "replace", and `remedy` ends the message of "strict"."""
 
-    charset: str
-    errors: str
+    charset: str = "utf-8"
+    errors: str = "strict"
+    remedy: str = "name its encoding with --charset (such as windows-1252), or pass --decodeErrors replace"
 
     def can_start_at_any_line(self, head: bytes) -> bool:
         """Whether a file that begins with `head` can be decoded from after any byte 0x0A."""
-        fallback = find_encoding(self.charset)
-        assert fallback
-        name = webencodings.decode(head, fallback)[1].codec_info.name
-        return (
-            name == fallback.codec_info.name and "\n".encode(name) == b"\n" and not name.startswith(_STATEFUL)
-        )
+        named = find_encoding(self.charset)
+        assert named
+        name = webencodings.decode(head, named)[1].codec_info.name
+        return name == named.codec_info.name and "\n".encode(name) == b"\n" and not name.startswith(_STATEFUL)
 
     def to_utf8(
         self, chunks: Iterable[bytes], name: str, *, offset: int = 0, lines: bool = False
     ) -> Iterator[bytes]:
         """Decodes the chunks of a file from byte `offset` on. With `lines`, CRLF and CR become LF."""
-        decoder = webencodings.IncrementalDecoder(find_encoding(self.charset), self.errors)
-        if offset:
-            decoder.decode(b"\n\n\n")  # only the start of a file can hold a byte-order mark
+        encoding = find_encoding(self.charset)
+        assert encoding
+        decoder = webencodings.IncrementalDecoder(encoding, self.errors)
+        if offset:  # only the start of a file can hold a byte-order mark
+            decoder = encoding.codec_info.incrementaldecoder(self.errors)
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
         for chunk in chain(filter(None, chunks), [b""]):
             offset += len(chunk)
@@ -60,10 +55,8 @@ class Decoding:
                 text = decoder.decode(chunk, final=not chunk)
                 yield (newlines.decode(text, final=not chunk) if lines else text).encode()
             except UnicodeError as error:
-                raise InputError(
-                    f"{name} is not valid {decoder.encoding.name}: {_fault(error, offset)}; "
-                    "name its encoding with --charset (such as windows-1252), or pass --decodeErrors replace"
-                ) from None
+                used, fault = getattr(decoder, "encoding", encoding).name, _fault(error, offset)
+                raise InputError(f"{name} is not valid {used}: {fault}; {self.remedy}") from None
 
 
 def _fault(error: UnicodeError, end: int) -> str:

@@ -1,4 +1,4 @@
-"""Finding items of varying size that lie end to end, where each must be read to find the next."""
+"""Following chains: items of varying size that lie end to end, so that each is read to find the next."""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -10,7 +10,7 @@ import numpy as np
 from seq2sparse.arrays.basics import Ints, offsets_of
 from seq2sparse.formats.cursor import FormatError
 
-# From any positions to the later ones where items that started there would end.
+# Given where some items start, gives where they end.
 Step: TypeAlias = Callable[[Ints], Ints]
 
 # Below this many chains, a round of NumPy calls costs more than following each chain alone.

@@ -33,7 +33,6 @@ __all__ = [
 ]
 
 MAX_JAVA_INT = (1 << 31) - 1
-TOKENS_AT_ONCE = 1 << 18
 
 
 def encode_texts(strings: pa.Array) -> pa.BinaryArray:
@@ -56,18 +55,18 @@ class StringTupleEncoder:
     """Encodes documents whose tokens are positions in one vocabulary."""
 
     def __init__(self, vocabulary: pa.StringArray) -> None:
-        # One more entry goes before each document, and leaves room for its count.
+        # An extra entry of four zero bytes is put before each document, and then overwritten with its count.
         self._room_for_count = len(vocabulary)
         self._texts = pa.concat_arrays([encode_texts(vocabulary), from_list([bytes(4)])])
 
-    def encode(self, ids: Ints, offsets: Ints) -> pa.BinaryArray:
+    def encode(self, ids: Ints, offsets: Ints, tokens_at_once: int = 1 << 18) -> pa.BinaryArray:
         """A StringTuple for each document `ids[offsets[i]:offsets[i + 1]]`."""
         encoded = bytearray()
         starts = np.empty(len(offsets), np.int64)
-        for first in range(0, len(ids) + 1, TOKENS_AT_ONCE):
-            beginning = slice(*offsets[:-1].searchsorted([first, first + TOKENS_AT_ONCE]))
+        for first in range(0, len(ids) + 1, tokens_at_once):
+            beginning = slice(*offsets[:-1].searchsorted([first, first + tokens_at_once]))
             places = offsets[beginning] - first
-            some_ids = ids[first : first + TOKENS_AT_ONCE].astype(np.int32, copy=False)
+            some_ids = ids[first : first + tokens_at_once].astype(np.int32, copy=False)
             rows = to_arrow(np.insert(some_ids, places, self._room_for_count))
             texts = pc.take(self._texts, rows, boundscheck=False)
             starts[beginning] = binary_parts(texts)[0][places + np.arange(len(places))]

@@ -118,7 +118,7 @@ def _tables(data: Bytes, numbers: Ints, sizes: Bytes) -> list[_Table]:
     for size in range(1, int(sizes.max(initial=0)) + 1):
         if len(entries := np.flatnonzero(sizes == size)):
             words, width = varint_words(numbers.take(entries), size), size + _VALUE_BYTES
-            # What a word has beyond its varint lands where the value will be.
+            # A word is wider than its varint. The excess is overwritten when the value is filled in.
             np.ndarray(len(entries), words.dtype, data, start, (width,))[:] = words
             tables.append((entries, np.ndarray(len(entries), np.uint64, data, start + size, (width,))))
             start += len(entries) * width

@@ -53,7 +53,7 @@ def _decode(offsets: Ints, data: Bytes) -> Vectors:
     if (flags > ALL_FLAGS).any() or (sizes > MAX_TERMS).any():
         raise FormatError("its flags or its size are out of range")
 
-    # The vectors of a file are nearly always of one kind, so this runs once.
+    # The vectors of a file are nearly always of one kind, so this loop has one round.
     places, values = [np.empty(0, np.int64)], [np.empty(0, np.float64)]
     for kind in set(flags.tolist()):
         rows = np.flatnonzero(flags == kind)

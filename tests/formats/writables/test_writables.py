@@ -78,9 +78,7 @@ def test_encode_string_tuples(documents, tokens_at_once):
     vocabulary = ["a", "", "café", "x" * 300]
     ids = np.array([token for document in documents for token in document], np.uint8)
     offsets = offsets_of(np.array([len(document) for document in documents], np.int64))
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(coding, "TOKENS_AT_ONCE", tokens_at_once)
-        encoded = StringTupleEncoder(pa.array(vocabulary)).encode(ids, offsets)
+    encoded = StringTupleEncoder(pa.array(vocabulary)).encode(ids, offsets, tokens_at_once)
     expected = [string_tuple([vocabulary[token].encode() for token in document]) for document in documents]
     assert encoded.to_pylist() == expected
 
