@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats import file_names
-from seq2sparse.options.groups import WEIGHTS
+from seq2sparse.options.weights import TFIDF, WEIGHTS
 from seq2sparse.results.manifest import Manifest, read_manifest
 from seq2sparse.storage.changes import unchanged
 from seq2sparse.storage.location import Entry, Location, unbroken
@@ -47,7 +47,7 @@ class Result:
         """The kind of the final vectors."""
         if self.manifest and self.manifest.options:
             return self.manifest.options.weight
-        return "tfidf" if self.vector_files("tfidf") or not self.vector_files("tf") else "tf"
+        return next(filter(self.vector_files, reversed(WEIGHTS)), TFIDF.name)
 
     def unchanged(self) -> AbstractContextManager[None]:
         """Reading goes inside this, so that a run made again meanwhile cannot give a mix of the two."""

@@ -11,6 +11,7 @@ import numpy as np
 
 from seq2sparse.errors import EmptyResultError
 from seq2sparse.options.groups import VectorOptions
+from seq2sparse.options.weights import WEIGHTS
 from seq2sparse.stages.vectorize.df import Histogram, sigma
 
 
@@ -29,13 +30,13 @@ def plan_pruning(options: VectorOptions, dfs: Histogram, documents: int) -> Prun
         percent = 100.0 * options.max_df_sigma * sigma(dfs) / documents if limit else 0
         if percent < 1:
             # Mahout truncates this to 0% and drops everything, as happens on any large corpus.
-            return Pruning(documents, options.min_df, {"tf": int(limit), "tfidf": int(limit)})
+            return Pruning(documents, options.min_df, dict.fromkeys(WEIGHTS, int(limit)))
     if percent >= 100:
-        return Pruning(documents, options.min_df, {"tf": max(dfs), "tfidf": max(dfs)})
+        return Pruning(documents, options.min_df, dict.fromkeys(WEIGHTS, max(dfs)))
     # HighDFWordsPruner computes in float32; TFIDFPartialVectorReducer then tests 100·df/N again.
     rounded = int(np.float32(documents) * (np.float32(int(percent)) / np.float32(100)))
-    exact = documents * int(percent) // 100
-    return Pruning(documents, options.min_df, {"tf": rounded, "tfidf": min(rounded, exact)})
+    both = min(rounded, documents * int(percent) // 100)
+    return Pruning(documents, options.min_df, {w.name: both if w.idf else rounded for w in WEIGHTS.values()})
 
 
 def pruned_terms(pruning: Pruning, options: VectorOptions, dfs: Histogram) -> dict[str, int]:
