@@ -1,28 +1,38 @@
-"""What a file's first bytes say about it."""
+"""What a file's name and first bytes say about it."""
 
 import re
+from posixpath import splitext
 
+from seq2sparse.formats.input_formats import INPUT_FORMATS
 from seq2sparse.formats.writables.classes import MAGIC, STRING_TUPLE
 
 # How much of a file `signature` needs, and how much `holds_tokens` does.
 SIGNATURE_BYTES = 10
 HEAD_BYTES = 256
 
-# Each is long enough that no text begins so: "SEQUEL", "PAR1 is" and "BZh" are all text.
-_SIGNATURES = {
-    "sequencefile": re.compile(MAGIC + rb"[\x01-\x08]"),
-    "parquet": re.compile(rb"PAR1\x15"),
-    "gzip": re.compile(rb"\x1f\x8b\x08"),
-    "bz2": re.compile(rb"BZh[1-9](1AY&SY|\x17rE8P\x90)"),
-    "zstd": re.compile(rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18"),
+COMPRESSIONS = {
+    "gzip": rb"\x1f\x8b\x08",
+    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P\x90)",
+    "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
 }
-BINARY_KINDS = ("sequencefile", "parquet")
-COMPRESSIONS = ("gzip", "bz2", "zstd")
+COMPRESSED = (".gz", ".gzip", ".bz2", ".zst", ".zstd")
+_SIGNATURES = {row.name: row.signature for row in INPUT_FORMATS.values() if row.signature} | COMPRESSIONS
+_KINDS = {extension: row.name for row in INPUT_FORMATS.values() for extension in row.extensions}
+
+
+def extension_of(name: str) -> str:
+    """Such as "csv" for `a.CSV.gz`."""
+    stem, extension = splitext(name.lower())
+    return (splitext(stem)[1] if extension in COMPRESSED else extension)[1:]
+
+
+def kind_by_name(name: str) -> str | None:
+    return _KINDS.get(extension_of(name))
 
 
 def signature(head: bytes) -> str | None:
     """One of BINARY_KINDS or COMPRESSIONS, or None for any other file."""
-    return next((name for name, pattern in _SIGNATURES.items() if pattern.match(head)), None)
+    return next((name for name, pattern in _SIGNATURES.items() if re.match(pattern, head)), None)
 
 
 def holds_tokens(head: bytes) -> bool:

@@ -8,33 +8,20 @@ import re
 import shutil
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import BinaryIO, Literal, NamedTuple
+from typing import BinaryIO, Literal
 
 from seq2sparse.errors import InputError
 from seq2sparse.formats.file_names import TOKENS
-from seq2sparse.formats.signatures import BINARY_KINDS, holds_tokens, signature
-from seq2sparse.inputs.kinds import PLAIN_KINDS, kind_by_name, mixed_kinds, read_head
+from seq2sparse.formats.input_formats import BINARY_KINDS, PLAIN_KINDS
+from seq2sparse.formats.signatures import holds_tokens, kind_by_name, signature
 from seq2sparse.inputs.listing import SPOOL, Found, Listing, is_spooled
+from seq2sparse.inputs.opening import InputFile, mixed_kinds, read_head
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.artifacts import Artifacts
 from seq2sparse.storage.streams import reporting
 
 _JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
-
-
-class InputFile(NamedTuple):
-    location: Location
-    size: int
-    modified: float
-    key: str
-    """The key of a text file, and the stem of numbered keys."""
-    kind: str
-    like: Location
-    """The file whose first bytes decided the kind."""
-
-    def __str__(self) -> str:
-        return str(self.location)
 
 
 @dataclass(frozen=True)
@@ -131,7 +118,7 @@ def _has_text(classified: dict[Location, InputFile]) -> bool:
 
 
 def _with_kinds(found: list[Found], options: InputOptions, plain_text: str) -> list[InputFile]:
-    named = [kind_by_name(file.entry.location) for file in found]
+    named = [kind_by_name(file.entry.location.name) for file in found]
     examples: dict[str | None, Entry] = {}
     for name_kind, file in zip(named, found, strict=True):
         if name_kind not in examples or (file.entry.size and not examples[name_kind].size):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from seq2sparse.errors import InputError
 from seq2sparse.formats.file_names import DICTIONARY, MANIFEST, ROWID_FILES, SUCCESS
-from seq2sparse.inputs.kinds import kind_by_name
+from seq2sparse.formats.signatures import kind_by_name
 from seq2sparse.storage.location import Entry, Location, walk
 from seq2sparse.storage.publish.artifacts import Artifacts
 from seq2sparse.storage.publish.file_names import COOCCUR_RUN, VECTOR_RUN
@@ -111,7 +111,7 @@ def _key_prefixes(entries: Sequence[Entry]) -> list[str]:
     inputs = [entry.location for entry in entries]
     names = [f"/{location.name}" for location in inputs]
     are_texts = not any(
-        entry.is_dir or is_spooled(entry.location) or kind_by_name(entry.location) for entry in entries
+        entry.is_dir or is_spooled(entry.location) or kind_by_name(entry.location.name) for entry in entries
     )
     if len(set(names)) == len(names) and not (
         are_texts and len({place.file_system for place in inputs}) == 1

@@ -1,6 +1,7 @@
 """One reader for each kind of file that holds many documents. Each gives the rows of a byte range."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
+from pkgutil import resolve_name
 from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
@@ -8,15 +9,14 @@ import pyarrow.compute as pc
 
 from seq2sparse.arrays.buffers import from_list
 from seq2sparse.errors import InputError
+from seq2sparse.formats.input_formats import BINARY_KINDS, INPUT_FORMATS
 from seq2sparse.formats.sequencefile.reader import Header, read_header, read_records
-from seq2sparse.formats.signatures import BINARY_KINDS
 from seq2sparse.formats.tables.rows import Fields, Rows, count_replaced
 from seq2sparse.formats.text.chunks import read_chunks, read_lines_until, seek_line
 from seq2sparse.formats.text.lines import line_blocks, split_lines
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import decode, to_text
-from seq2sparse.inputs.discover import InputFile
-from seq2sparse.inputs.opening import open_input
+from seq2sparse.inputs.opening import InputFile, open_input
 from seq2sparse.options.reading import InputOptions
 
 _TEXT_CLASSES = (classes.TEXT, classes.BYTES)
@@ -49,15 +49,16 @@ class Request(NamedTuple):
 
 
 def read_rows(part: FileRange, request: Request) -> Iterator[Rows]:
+    reader = resolve_name(f"seq2sparse.inputs.{INPUT_FORMATS[part.file.kind].reader}")
     with open_input(part.file) as stream:
-        for rows in _READERS[part.file.kind](stream, part, request):
+        for rows in reader(stream, part, request):
             if request.options.decode_errors == "replace" and part.file.kind not in BINARY_KINDS:
                 yield rows._replace(malformed=count_replaced(rows.texts))
             else:
                 yield rows
 
 
-def _sequencefile(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
+def sequencefile(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
     name = str(part.file)
     header = read_header(stream, name)
     _check_classes(header, name, request)
@@ -102,12 +103,12 @@ def _check_classes(header: Header, name: str, request: Request) -> None:
         )
 
 
-def _lines(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
+def lines(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
     for block in _blocks(stream, part, request.options, request.batch_bytes):
         yield Rows(split_lines(block))
 
 
-def _jsonl(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
+def jsonl(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
     from seq2sparse.formats.tables.jsonl import check_text_fields, read_jsonl
 
     def line_name(line: int) -> str:
@@ -126,14 +127,14 @@ def _jsonl(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows
     return read_jsonl(blocks, request.fields, options.decode_errors, line_name)
 
 
-def _delimited(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
+def delimited(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
     from seq2sparse.formats.tables.delimited import HEADER_BYTES, read_delimited
 
     blocks = _blocks(stream, part, request.options, max(request.batch_bytes, HEADER_BYTES))
     return read_delimited(blocks, part.file.kind, request.fields, str(part.file))
 
 
-def _parquet(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
+def parquet(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
     from seq2sparse.formats.tables.parquet import read_parquet
 
     share = (part.start, part.stop, part.file.size)
@@ -151,14 +152,3 @@ def _blocks(
     else:
         chunks = read_lines_until(stream, part.stop)
     return line_blocks(options.decoding.to_utf8(chunks, name, offset=offset, lines=True), name, block_bytes)
-
-
-# Arrow's parsers are imported by the readers that use them, to keep the start of other runs short.
-_READERS: dict[str, Callable[[BinaryIO, FileRange, Request], Iterator[Rows]]] = {
-    "sequencefile": _sequencefile,
-    "lines": _lines,
-    "jsonl": _jsonl,
-    "csv": _delimited,
-    "tsv": _delimited,
-    "parquet": _parquet,
-}

@@ -4,24 +4,14 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
 
-from seq2sparse.formats.signatures import BINARY_KINDS, signature
-from seq2sparse.inputs.discover import Corpus, InputFile
-from seq2sparse.inputs.documents import Documents, RowNumbersNeeded, documents_of, regroup
-from seq2sparse.inputs.kinds import read_head
+from seq2sparse.formats.input_formats import INPUT_FORMATS
+from seq2sparse.formats.signatures import signature
+from seq2sparse.inputs.discover import Corpus
+from seq2sparse.inputs.documents import Documents, documents_of, regroup
+from seq2sparse.inputs.opening import InputFile, read_head
 from seq2sparse.inputs.readers import FileRange, Request, read_rows
 from seq2sparse.inputs.text_files import read_text_files
 from seq2sparse.options.reading import InputOptions
-
-__all__ = [
-    "Documents",
-    "RowNumbersNeeded",
-    "Split",
-    "needs_row_numbers",
-    "number_splits",
-    "plan_splits",
-    "read_documents",
-    "read_texts",
-]
 
 # Opening a file takes about as long as working through this much text.
 FILE_COST_BYTES = 2048
@@ -63,8 +53,8 @@ def plan_splits(corpus: Corpus, split_bytes: int) -> list[Split]:
 
 
 def _is_splittable(file: InputFile, options: InputOptions) -> bool:
-    if file.kind not in ("lines", "jsonl"):
-        return file.kind in BINARY_KINDS
+    if (splits := INPUT_FORMATS[file.kind].splits) != "lines":
+        return splits != "never"
     head = read_head(file.location)
     return signature(head) is None and options.decoding.can_start_at_any_line(head)
 
@@ -91,11 +81,13 @@ def _read(split: Split, batch_bytes: int, keyed: bool) -> Iterator[Documents]:
 
 
 def needs_row_numbers(corpus: Corpus) -> bool:
-    """Whether it is known beforehand that the splits must be numbered. Parquet knows its own row numbers."""
-    kinds = {file.kind for file in corpus.files}
-    return "lines" in kinds or (
-        corpus.options.repeated_keys == "number" and bool(kinds & {"jsonl", "sequencefile"})
-    )
+    """Whether it is known beforehand that the splits must be numbered."""
+    counted = {file.kind for file in corpus.files if _counts_rows(file.kind)}
+    return "lines" in counted or (corpus.options.repeated_keys == "number" and bool(counted))
+
+
+def _counts_rows(kind: str) -> bool:
+    return INPUT_FORMATS[kind].splits in ("lines", "bytes")
 
 
 def number_splits(
@@ -105,7 +97,7 @@ def number_splits(
     followed = [
         index
         for index, split in enumerate(splits[1:])
-        if split.ranges[0].start and split.ranges[0].file.kind != "parquet"
+        if split.ranges[0].start and _counts_rows(split.ranges[0].file.kind)
     ]
     counts = run(count_rows, [splits[index] for index in followed]) if followed else []
     numbered = list(splits)

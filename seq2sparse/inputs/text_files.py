@@ -10,9 +10,8 @@ from seq2sparse.arrays.buffers import from_list
 from seq2sparse.formats.tables.rows import count_replaced
 from seq2sparse.formats.text.chunks import read_chunks
 from seq2sparse.formats.text.lines import too_long
-from seq2sparse.inputs.discover import InputFile
 from seq2sparse.inputs.documents import MERGES, ROW_DIGITS, Documents
-from seq2sparse.inputs.opening import open_input
+from seq2sparse.inputs.opening import InputFile, open_input
 from seq2sparse.inputs.readers import FileRange, Request
 from seq2sparse.limits import MAX_RECORD_BYTES
 from seq2sparse.options.reading import InputOptions

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from seq2sparse.errors import OptionError, check_choice
+from seq2sparse.formats.input_formats import INPUT_FORMATS
 from seq2sparse.formats.text.decoding import Decoding, find_encoding
 
-INPUT_FORMATS = ("sequencefile", "files", "lines", "jsonl", "csv", "tsv", "parquet")
 DECODE_ERRORS = ("strict", "replace")
 REPEATED_KEYS = ("merge", "number")
 
@@ -23,7 +23,7 @@ class InputOptions:
 
     def __post_init__(self) -> None:
         if self.input_format is not None:
-            check_choice("--inputFormat", self.input_format, INPUT_FORMATS)
+            check_choice("--inputFormat", self.input_format, tuple(INPUT_FORMATS))
         check_choice("--decodeErrors", self.decode_errors, DECODE_ERRORS)
         if self.repeated_keys is not None:
             check_choice("--repeatedKeys", self.repeated_keys, REPEATED_KEYS)

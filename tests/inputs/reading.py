@@ -9,7 +9,8 @@ from seq2sparse.errors import InputError
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables import classes
 from seq2sparse.inputs.discover import discover
-from seq2sparse.inputs.splits import RowNumbersNeeded, number_splits, plan_splits, read_documents
+from seq2sparse.inputs.documents import RowNumbersNeeded
+from seq2sparse.inputs.splits import number_splits, plan_splits, read_documents
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.storage.resolve import Resolver
 

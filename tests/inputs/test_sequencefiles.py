@@ -4,8 +4,8 @@ import struct
 import pytest
 
 from seq2sparse.formats.writables import classes
+from seq2sparse.inputs.documents import RowNumbersNeeded
 from seq2sparse.inputs.splits import (
-    RowNumbersNeeded,
     needs_row_numbers,
     plan_splits,
     read_documents,

@@ -9,8 +9,9 @@ import click
 from seq2sparse.analysis.spec import ANALYZER_NAMES
 from seq2sparse.commands.shared.parsing import Function, option, options
 from seq2sparse.errors import OptionError
+from seq2sparse.formats.input_formats import INPUT_FORMATS
 from seq2sparse.options.groups import ENGINES, SKIPPABLE, VectorOptions
-from seq2sparse.options.reading import DECODE_ERRORS, INPUT_FORMATS, REPEATED_KEYS, InputOptions
+from seq2sparse.options.reading import DECODE_ERRORS, REPEATED_KEYS, InputOptions
 
 _VECTORS, _READING = VectorOptions(), InputOptions()
 

@@ -17,8 +17,8 @@ from seq2sparse.arrays.basics import binary_array, binary_parts, join_strings
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.errors import EmptyResultError
 from seq2sparse.inputs.discover import Corpus
+from seq2sparse.inputs.documents import RowNumbersNeeded
 from seq2sparse.inputs.splits import (
-    RowNumbersNeeded,
     Split,
     needs_row_numbers,
     number_splits,

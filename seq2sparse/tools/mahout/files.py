@@ -8,9 +8,7 @@ from seq2sparse.formats.file_names import MANIFEST, SUCCESS
 from seq2sparse.formats.sequencefile.batches import Batch, header_and_batches
 from seq2sparse.formats.sequencefile.reader import Header, read_header
 from seq2sparse.formats.signatures import signature
-from seq2sparse.inputs.discover import InputFile
-from seq2sparse.inputs.kinds import read_head
-from seq2sparse.inputs.opening import open_input
+from seq2sparse.inputs.opening import InputFile, open_input, read_head
 from seq2sparse.storage.location import Entry, Location, walk
 from seq2sparse.storage.publish.artifacts import checked_name
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX

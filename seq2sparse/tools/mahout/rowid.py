@@ -11,7 +11,7 @@ from seq2sparse.formats.writables.classes import INT, TEXT, VECTOR
 from seq2sparse.formats.writables.coding import MAX_JAVA_INT, encode_ints, encode_texts
 from seq2sparse.formats.writables.printing import print_writables
 from seq2sparse.formats.writables.vectors import decode_vectors
-from seq2sparse.inputs.discover import InputFile
+from seq2sparse.inputs.opening import InputFile
 from seq2sparse.storage.publish.single_files import publish_files
 from seq2sparse.tools.mahout.files import find_inputs, open_records, protect_stranger
 from seq2sparse.tools.mahout.settings import Settings

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from seq2sparse.errors import InputError
 from seq2sparse.formats.file_names import SUCCESS, part_name
+from seq2sparse.formats.input_formats import INPUT_FORMATS
 from seq2sparse.formats.sequencefile.batches import BATCH_BYTES
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables.classes import TEXT
 from seq2sparse.formats.writables.coding import encode_texts
 from seq2sparse.formats.writables.printing import concatenate
-from seq2sparse.inputs.discover import InputFile, discover
-from seq2sparse.inputs.kinds import DESCRIPTIONS
+from seq2sparse.inputs.discover import discover
+from seq2sparse.inputs.opening import InputFile
 from seq2sparse.inputs.readers import FileRange
 from seq2sparse.inputs.splits import Split, read_documents
 from seq2sparse.options.reading import InputOptions
@@ -52,7 +53,9 @@ def pack_texts(
     _protect_other_parts(folder)
     corpus = discover(entries, reading, output=folder, writes=_ARTIFACTS)
     if other := next((file for file in corpus.files if file.kind != "files"), None):
-        raise InputError(f"{other.like} is {DESCRIPTIONS[other.kind]}; give it to the main job as it is")
+        raise InputError(
+            f"{other.like} is {INPUT_FORMATS[other.kind].description}; give it to the main job as it is"
+        )
     layout, malformed = Layout(TEXT, TEXT, settings.compression), 0
     with guarded:
         for number, chunk in enumerate(_chunks(corpus.files, chunk_bytes)):

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from seq2sparse.arrays.buffers import bytes_of
 from seq2sparse.formats.cursor import Buffer
 from seq2sparse.formats.writables.printing import concatenate, print_integers, print_writables
-from seq2sparse.inputs.discover import InputFile
+from seq2sparse.inputs.opening import InputFile
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.tools.mahout.facets import Facets
 from seq2sparse.tools.mahout.files import open_records

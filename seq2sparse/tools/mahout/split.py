@@ -18,9 +18,7 @@ from seq2sparse.formats.signatures import signature
 from seq2sparse.formats.text.chunks import read_chunks
 from seq2sparse.formats.text.decoding import Decoding
 from seq2sparse.formats.text.lines import line_blocks
-from seq2sparse.inputs.discover import InputFile
-from seq2sparse.inputs.kinds import read_head
-from seq2sparse.inputs.opening import open_input
+from seq2sparse.inputs.opening import InputFile, open_input, read_head
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.publish.artifacts import Artifacts
 from seq2sparse.storage.publish.file_names import numbered

@@ -19,9 +19,7 @@ from seq2sparse.formats.text.decoding import Decoding
 from seq2sparse.formats.text.lines import line_blocks, split_lines
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import decode, to_text
-from seq2sparse.inputs.discover import InputFile
-from seq2sparse.inputs.kinds import read_head
-from seq2sparse.inputs.opening import open_input
+from seq2sparse.inputs.opening import InputFile, open_input, read_head
 from seq2sparse.tools.mahout.files import open_records
 
 _ENTRY = r"^(?P<term>[^\t]*)\t[^\t]*\t *(?P<index>\d{1,9}) *(?:\t|$)"

@@ -26,7 +26,7 @@ from seq2sparse.formats.writables.printing import (
     without_zeros,
 )
 from seq2sparse.formats.writables.vectors import Vectors, decode_vectors
-from seq2sparse.inputs.discover import InputFile
+from seq2sparse.inputs.opening import InputFile
 from seq2sparse.tools.mahout.files import open_records
 from seq2sparse.tools.mahout.terms import Terms
 
