@@ -1,4 +1,4 @@
-"""Runs tasks on Spark: one job for each stage, and one partition for each task.
+"""Runs tasks on Spark: one Spark job for each stage, and one partition for each task.
 
 Spark schedules them, and retries one that raises or whose executor dies. A failure that another attempt
 would only repeat is therefore not raised there, but reported through an accumulator, as progress is.
@@ -21,8 +21,7 @@ from pyspark import Accumulator, SparkContext
 from pyspark.accumulators import AddingAccumulatorParam
 
 from seq2sparse.engines.base import Follower, Item, Outcome
-from seq2sparse.engines.spark.context import spark_context
-from seq2sparse.engines.spark.jvm import cause_in, is_local
+from seq2sparse.engines.spark.context import cause_in, is_local, spark_context
 from seq2sparse.engines.tuning import tune_process
 from seq2sparse.errors import OUTAGE_ERRNOS, Seq2SparseError, StorageError, WorkerError
 from seq2sparse.timeouts import in_background, seconds_from
@@ -58,7 +57,7 @@ class SparkEngine:
 
     @property
     def cores(self) -> int:
-        """Those of the executors that have come so far."""
+        """How many cores the executors have that have joined so far."""
         return self._ask(lambda: self._context.defaultParallelism)
 
     def map(
@@ -84,7 +83,7 @@ class SparkEngine:
             context.setJobGroup(group, getattr(task, "func", task).__name__.strip("_"))
             return context.parallelize(inputs, len(inputs)).map(run).collect()
 
-        # A signal in the middle of a call into the JVM would spoil the connection.
+        # In a thread, since Ctrl-C in the middle of a call into the JVM would break the connection to it.
         job = in_background(submit)
         try:
             self._follow(job, reports, on_done)
@@ -147,7 +146,7 @@ def attempt(task: bytes, item: bytes) -> tuple[bytes, bytes | None]:
 
 
 def _on_executor(task: bytes, reports: _Reports) -> Callable[[bytes], bytes]:
-    """A nested function travels by value, so it runs even where seq2sparse is missing or different."""
+    """Spark pickles a nested function with its code, so `run` works where seq2sparse is missing too."""
 
     def run(item: bytes) -> bytes:
         import seq2sparse.version
@@ -169,7 +168,7 @@ def _may_pass(error: Exception) -> bool:
 
 
 def _job_failure(error: BaseException) -> Seq2SparseError:
-    """Spark has given up, and all that it keeps of the last attempt is text."""
+    """Our error for a Spark job that failed. Spark keeps only the text of the last attempt's exception."""
     if not isinstance(error, Py4JJavaError):
         return WorkerError("Spark's driver JVM has ended: if it ran out of memory, raise spark.driver.memory")
     cause = cause_in(str(error))

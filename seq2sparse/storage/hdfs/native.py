@@ -39,7 +39,7 @@ def _let_requests_end() -> None:
 class NativeTransport(Transport):
     def __init__(self, cluster: Cluster, node: int) -> None:
         self._timeout = cluster.timeout
-        # The client needs them all, to finish an open file after a fail-over. It starts with the first.
+        # The client is given every NameNode, starting with ours, so that an open file survives a fail-over.
         nodes = cluster.name_nodes[node:] + cluster.name_nodes[:node]
         self._name_node = f"NameNode {nodes[0]}"
         self._data_node = f"a DataNode of {nodes[0]}"
@@ -48,17 +48,17 @@ class NativeTransport(Transport):
             **dict(cluster.native_properties),
             f"dfs.ha.namenodes.{service}": ",".join(f"n{index}" for index in range(len(nodes))),
             **{f"dfs.namenode.rpc-address.{service}.n{index}": at for index, at in enumerate(nodes)},
-            # Its own retries would keep a dead server a secret for three minutes.
+            # By default the client retries a dead server for three minutes before it reports anything.
             "dfs.client.failover.max.attempts": str(len(nodes) - 1),
             "dfs.client.socket-timeout": str(round(cluster.timeout * 1000 / 2)),
         }
         if not cluster.uses_kerberos:
-            # The only way to tell the client, and an executor's environment is not the driver's.
+            # The client takes the user only from this variable, which a Spark executor does not inherit.
             os.environ["HADOOP_USER_NAME"] = cluster.user
         self._client = self.call(lambda: Client(f"hdfs://{service}", properties))
 
     def call(self, request: Callable[[], T], *, moves_data: bool = False) -> T:
-        """Runs it in a thread, since the client has no timeout for a NameNode and is deaf to Ctrl-C."""
+        """Runs `request` in a thread, since the client has no timeout for a NameNode and ignores Ctrl-C."""
         server = self._data_node if moves_data else self._name_node
 
         def translated() -> T:
@@ -129,7 +129,7 @@ class _NativeSink(Sink):
         self._call(self._file.close)
 
     def _hsync(self) -> None:
-        with suppress(NotImplementedError):  # An erasure-coded file has none.
+        with suppress(NotImplementedError):  # An erasure-coded file cannot be synced.
             self._file.hsync()
 
     def abandon(self) -> None:

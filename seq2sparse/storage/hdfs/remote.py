@@ -15,7 +15,7 @@ from seq2sparse.storage.hdfs.remote_files import RemoteFile, RemoteSink
 from seq2sparse.storage.hdfs.transport import PassingError, Transport
 
 T = TypeVar("T")
-# In timeouts: the pause after each round of attempts, and the time after which no new round begins.
+# The pause after each round of attempts, and when the last round may begin, as multiples of the timeout.
 _PAUSES = (1 / 40, 1 / 20, 1 / 10, 1 / 5, 2 / 5)
 _PATIENCE = 1.5
 
@@ -29,10 +29,7 @@ class _Connections:
         self.active = 0
 
     def to(self, node: int) -> Transport:
-        transport = self._open.get(node)
-        if transport is None:
-            transport = self._open[node] = self._connect(node)
-        return transport
+        return self._open.get(node) or self._open.setdefault(node, self._connect(node))
 
     def give_up(self, node: int) -> None:
         self._open.pop(node, None)
@@ -50,7 +47,7 @@ class _Connections:
 
 @cache
 def _connections(cluster: Cluster, process: int) -> _Connections:
-    """By process too, since a forked child must not talk on its parent's sockets."""
+    """`process` is part of the cache's key, since a forked child must not use its parent's sockets."""
     return _Connections(cluster)
 
 
@@ -113,7 +110,7 @@ class RemoteFileSystem(FileSystem):
 
         def pull(transport: Transport) -> bytes:
             nonlocal stream
-            # A stream that has raised is finished, so this also finds the need to resume.
+            # A generator that has raised gives nothing more, so a retry falls through to a new request.
             if stream and (chunk := next(stream, b"")):
                 return chunk
             if stream and expected and transport.status(path) != expected:
@@ -164,7 +161,7 @@ class RemoteFileSystem(FileSystem):
         self._call(lambda transport: transport.delete(path, recursive=False))
 
     def sync(self, path: str) -> None:
-        """The NameNode flushes its journal before it answers, and a file's bytes are seen to on closing."""
+        """The NameNode flushes its journal before it answers, and a file is synced as it is closed."""
 
     def real_path(self, path: str) -> str:
         return path  # Hadoop has links switched off.

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from seq2sparse.storage.filesystem import Sink
 from seq2sparse.storage.hdfs.transport import PassingError
+from seq2sparse.timeouts import in_background
 
 _POLL_SECONDS = 0.05
 
@@ -17,20 +18,13 @@ class Upload(Sink):
     def __init__(self, send: Callable[[Iterable[bytes]], None]) -> None:
         self._chunks: queue.Queue[bytes | None] = queue.Queue(maxsize=1)
         self._abandoned = False
-        self._failure: Exception | None = None
         self._begun = threading.Event()
-        self._thread = threading.Thread(target=self._run, args=[send], daemon=True)
-        self._thread.start()
-        # No byte is given away before the DataNode is connected, so a failure up to here can be retried.
+        self._sent = in_background(lambda: send(self._body()))
+        self._sent.add_done_callback(lambda _: self._begun.set())
+        # No data is accepted until the DataNode is connected, so a failure up to here can be retried.
         self._begun.wait()
-        self._raise_failure()
-
-    def _run(self, send: Callable[[Iterable[bytes]], None]) -> None:
-        try:
-            send(self._body())
-        except Exception as error:
-            self._failure = error
-        self._begun.set()
+        if self._sent.done():
+            self._sent.result()
 
     def _body(self) -> Iterator[bytes]:
         self._begun.set()
@@ -38,23 +32,17 @@ class Upload(Sink):
             yield chunk
 
     def _offer(self, chunk: bytes | None) -> None:
-        while self._thread.is_alive():
+        while not self._sent.done():
             with suppress(queue.Full):
                 return self._chunks.put(chunk, timeout=_POLL_SECONDS)
-        self._raise_failure()
-        raise PassingError("the DataNode ended the write early")
-
-    def _raise_failure(self) -> None:
-        if self._failure:
-            raise self._failure
+        raise self._sent.exception() or PassingError("the DataNode ended the write early")
 
     def write(self, data: memoryview) -> None:
         self._offer(bytes(data))
 
     def finish(self) -> None:
         self._offer(None)
-        self._thread.join()
-        self._raise_failure()
+        self._sent.result()
 
     def abandon(self) -> None:
         self._abandoned = True

@@ -101,7 +101,7 @@ class WebTransport(Transport):
             self._client.delete(path, recursive=recursive)
 
     def _check_response(self, response: requests.Response, **options: object) -> None:
-        """Sees each answer before the package does, which would lose its status and its sender."""
+        """Raises for a failed answer before the package does, whose errors omit the status and the server."""
         server = self._server(response.url)
         if response.url.startswith("https:") and response.headers.get("Location", "").startswith("http:"):
             raise OSError(errno.EIO, f"{server} redirects to an address without TLS; check dfs.http.policy")
