@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from seq2sparse.arrays.basics import Bytes, Ints, binary_array, binary_parts, offsets_of, to_arrow
+from seq2sparse.arrays.basics import Bytes, Ints, Mask, binary_array, binary_parts, offsets_of, to_arrow
 
 T = TypeVar("T")
 
@@ -60,6 +60,10 @@ def lengths_of(rows: pa.Array) -> Ints:
 def bytes_of(rows: pa.Array) -> memoryview:
     """All the rows end to end, without a copy."""
     return binary_parts(rows)[1].data
+
+
+def rows_where(rows: pa.Array, chosen: Mask) -> pa.Array:
+    return rows if chosen.all() else rows.take(to_arrow(np.flatnonzero(chosen)))
 
 
 def replace_rows(rows: pa.BinaryArray, replacements: dict[int, bytes]) -> pa.BinaryArray:

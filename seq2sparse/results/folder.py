@@ -91,14 +91,12 @@ class Result:
                 raise OptionError(f"-wt {weight} does not apply to {self.folder}, a result of cooccur")
             files, what = self.parts(""), "part files"
         else:
-            files, what = (
-                self.vector_files(weight or self.weight),
-                file_names.vector_folder(weight or self.weight),
-            )
+            what = file_names.vector_folder(weight or self.weight)
+            files = self.parts(what)
         if not files:
             remedy = "leave out -wt" if weight and weight != self.weight else "make the run again"
             raise InputError(f"{self.folder} has no {what}; {remedy}")
-        # Mahout leaves no record, but it writes both folders of vectors with the same reducers.
+        # Mahout leaves no manifest, but it writes both folders of vectors with the same reducers.
         parts = (
             self.manifest.parts if self.manifest else max(len(self.vector_files(kind)) for kind in WEIGHTS)
         )

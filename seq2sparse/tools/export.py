@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.arrays.basics import Ints, to_numpy
+from seq2sparse.engines.budget import Budget
 from seq2sparse.errors import InputError
 from seq2sparse.formats.exports import matrices
 from seq2sparse.formats.exports.matrices import MatrixRows
@@ -17,8 +18,8 @@ from seq2sparse.formats.exports.name_lists import decode_names, encode_names
 from seq2sparse.results.folder import Result
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.publish.single_files import publish_files
-from seq2sparse.tools.matrix import read_sorted_rows, read_terms
-from seq2sparse.tools.sorting import sorting_driver
+from seq2sparse.tools.matrix import read_rows, read_terms
+from seq2sparse.tools.sorting import BUDGET, sorting_driver
 
 
 @dataclass
@@ -54,6 +55,7 @@ def export(
     weight: str | None,
     labels_file: Location | None,
     temp_dir: Location | None,
+    budget: Budget = BUDGET,
 ) -> Exported:
     vector_files = result.matrix_files(weight)
     known = _read_labels(labels_file) if labels_file else []
@@ -67,22 +69,20 @@ def export(
         result.protect(written)
     with (
         publish_files(done.files, reads=reads) as (file, *others),
-        sorting_driver(temp_dir or (target.parent if beside and target.is_local else None)) as driver,
+        sorting_driver(temp_dir or (target.parent if beside and target.is_local else None), budget) as driver,
         result.unchanged(),
     ):
         lists = dict(zip(beside, others, strict=True))
         for terms in read_terms(result, driver):
             _write_names(lists.get("terms"), terms.to_pylist())
             done.columns += len(terms)
-        matrix = _noting(
-            read_sorted_rows(result, vector_files, done.columns, driver), lists.get("keys"), done
-        )
+        matrix = _noting(read_rows(result, vector_files, done.columns, driver), lists.get("keys"), done)
         if kind == "npz":
             matrices.write_npz(file, matrix, done.columns, driver.space.scratch_file)
         elif kind == "mtx":
             matrices.write_mtx(file, matrix, done.columns, driver.space.scratch_file())
         elif kind == "parquet":
-            matrices.write_parquet(file, matrix)
+            matrices.write_parquet(file, matrix, 2 * budget.task_bytes)
         else:
             matrices.write_svm(file, matrix, labels)
             _write_names(lists.get("labels"), list(labels.numbers))

@@ -1,7 +1,6 @@
 """A finished run as a matrix: its rows and its terms, a batch at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
 
 import numpy as np
 import pyarrow as pa
@@ -15,15 +14,16 @@ from seq2sparse.formats.file_names import TF_VECTORS
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import decode, to_text
 from seq2sparse.formats.writables.vectors import decode_vectors
-from seq2sparse.limits import MAX_TERMS, MIB
+from seq2sparse.limits import MAX_TERMS
 from seq2sparse.results.folder import Result, read_batches
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import sort_rows
 from seq2sparse.spill.segments import table, write_segments
-from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.location import Entry
+from seq2sparse.tools.sorting import BUDGET
 
 # Decoding takes many times the stored bytes.
-_DECODED_AT_ONCE = 1 * MIB
+_DECODING_GROWTH = 8
 
 
 def read_columns(
@@ -62,30 +62,19 @@ def read_terms(result: Result, driver: Driver | None) -> Iterator[pa.StringArray
     result.check_count("terms", count, f"the dictionary of {result.folder}")
 
 
-def read_rows(result: Result, files: Sequence[Entry], columns: int) -> Iterator[MatrixRows]:
-    """The vectors as the files hold them."""
-    return _decoded(_raw_vectors(files), result, files[0].location.parent, columns)
-
-
-def read_sorted_rows(
-    result: Result, files: Sequence[Entry], columns: int, driver: Driver
+def read_rows(
+    result: Result, files: Sequence[Entry], columns: int, sorter: Driver | None = None
 ) -> Iterator[MatrixRows]:
-    """The vectors in the byte order of their keys."""
-    raw = _in_key_order(partial(_raw_vectors, files), driver)
-    return _decoded(raw, result, files[0].location.parent, columns)
+    """The vectors as the files hold them or, with a `sorter`, in the byte order of their keys."""
 
+    def read() -> Iterator[pa.RecordBatch]:
+        for keys, vectors in read_columns(files, classes.TEXT, classes.VECTOR):
+            yield table(key=keys.view(pa.binary()), vector=vectors)
 
-def _raw_vectors(files: Sequence[Entry]) -> Iterator[pa.RecordBatch]:
-    for keys, vectors in read_columns(files, classes.TEXT, classes.VECTOR):
-        yield table(key=keys.view(pa.binary()), vector=vectors)
-
-
-def _decoded(
-    raw: Iterable[pa.RecordBatch], result: Result, folder: Location, columns: int
-) -> Iterator[MatrixRows]:
+    folder, budget = files[0].location.parent, sorter.space.budget if sorter else BUDGET
     rows = entries = 0
-    for batch in raw:
-        for start, stop in batches(binary_parts(batch["vector"])[0], _DECODED_AT_ONCE):
+    for batch in _in_key_order(read, sorter) if sorter else read():
+        for start, stop in batches(binary_parts(batch["vector"])[0], budget.task_bytes // _DECODING_GROWTH):
             keys = batch["key"][start:stop].view(pa.string())
             vectors = decode_vectors(
                 batch["vector"][start:stop], f"{folder} at the key {keys[0].as_py()!r:.80}"
@@ -109,7 +98,7 @@ def _decoded(
 def _in_key_order(
     read: Callable[[], Iterator[pa.RecordBatch]], driver: Driver | None
 ) -> Iterator[pa.RecordBatch]:
-    """Looking first costs little: one part is in order and needs no scratch space, and several soon show."""
+    """Checks the order first: sorted files need no scratch space, and others soon fail the check."""
     if _is_sorted(read()):
         yield from read()
     elif driver:

@@ -15,6 +15,6 @@ BUDGET = Budget(workers=1, task_bytes=8 * MIB)
 
 
 @contextmanager
-def sorting_driver(temp_dir: Location | None) -> Iterator[Driver]:
+def sorting_driver(temp_dir: Location | None, budget: Budget = BUDGET) -> Iterator[Driver]:
     with scratch_folder(temp_dir) as scratch, LocalEngine(1) as engine:
-        yield Driver(Workspace(scratch, scratch, BUDGET), engine, Silent())
+        yield Driver(Workspace(scratch, scratch, budget), engine, Silent())

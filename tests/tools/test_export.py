@@ -10,15 +10,16 @@ from scipy.sparse import load_npz
 from sklearn.datasets import load_svmlight_file
 
 from seq2sparse.engines.budget import Budget
-from seq2sparse.formats.exports import matrices
+from seq2sparse.results.folder import Result
 from seq2sparse.storage.resolve import Resolver
-from seq2sparse.tools import matrix, sorting
+from seq2sparse.tools.export import export
 from tests.support.hdfs import hdfs, hdfs_path, hdfs_url  # noqa: F401
 from tests.support.matrices import AWKWARD, MAHOUT, expected_matrix, names, write_run
 from tests.support.paths import DATA
 from tests.support.running import COMMAND, CORPUS_C, ok, run, snapshot, spawn, write_corpus
 
 FORMATS = ("npz", "parquet", "mtx", "svm")
+TINY = Budget(1, 1000, least_task_bytes=1, least_block_bytes=1, fan_in=2)
 
 
 def read_back(file):
@@ -73,15 +74,15 @@ def test_every_kind_of_vector_in_any_order(tmp_path, flags):
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-def test_files_do_not_depend_on_parts_or_memory(tmp_path, monkeypatch, kind):
+def test_files_do_not_depend_on_parts_or_memory(tmp_path, kind):
     for parts in (1, 7):
         ok("-i", DATA / "inputs/small.seq", "-o", tmp_path / f"run{parts}", "-nr", parts, "--keepEmpty")
     expected = expected_matrix(tmp_path / "run1")
     assert_exports(tmp_path / "run1", tmp_path / f"x.{kind}", expected)
-    monkeypatch.setattr(sorting, "BUDGET", Budget(1, 500, least_task_bytes=1, least_block_bytes=1, fan_in=2))
-    monkeypatch.setattr(matrix, "_DECODED_AT_ONCE", 300)
-    monkeypatch.setattr(matrices, "_ROW_GROUP_BYTES", 2000)
-    assert_exports(tmp_path / "run7", tmp_path / f"y.{kind}", expected, "--tempDir", tmp_path / "temp")
+    locate, file = Resolver().locate, tmp_path / f"y.{kind}"
+    result, temp = Result(locate(str(tmp_path / "run7"))), locate(str(tmp_path / "temp"))
+    export(result, locate(str(file)), kind, weight=None, labels_file=None, temp_dir=temp, budget=TINY)
+    np.testing.assert_equal(read_back(file), expected)
     assert not list(tmp_path.rglob(".seq2sparse-*"))
 
 

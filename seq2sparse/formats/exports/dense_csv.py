@@ -10,8 +10,8 @@ import pyarrow.compute as pc
 from seq2sparse.arrays.basics import Ints, binary_parts, offsets_of, repeated_string, to_arrow
 from seq2sparse.formats.writables.printing import concatenate
 
-CELLS_AT_ONCE = 1 << 18
-# Also after a separator inside a text, since quotes protect nothing behind the # that opens a comment.
+# A formula may also follow a separator inside a text: on the header line, which opens with #, a spreadsheet
+# does not honour the first cell's quotes.
 _FORMULA = r'((?:^|[,;\t\r\n])["\s]*)([=+\-@])'
 
 
@@ -32,8 +32,10 @@ def text_cells(texts: pa.StringArray) -> pa.StringArray:
     return pc.if_else(pc.match_substring_regex(texts, r'[",\r\n]'), quoted, texts)
 
 
-def dense_lines(heads: pa.StringArray, cells: SparseCells, filler: str) -> Iterator[memoryview]:
-    """For each row its head and then all its cells, with `filler` in those that are not given."""
+def dense_lines(
+    heads: pa.StringArray, cells: SparseCells, filler: str, window: int = 1 << 18
+) -> Iterator[memoryview]:
+    """Each row's head and then its cells, `window` cells at a time. Cells not given hold `filler`."""
     # The rows lie end to end in slots, one for each head and each cell. A row's last comma becomes its end.
     starts = offsets_of(cells.widths + 1)
     places = np.concatenate([starts[:-1], np.repeat(starts[:-1] + 1, np.diff(cells.offsets)) + cells.columns])
@@ -41,8 +43,8 @@ def dense_lines(heads: pa.StringArray, cells: SparseCells, filler: str) -> Itera
     pieces = pa.concat_arrays([heads, concatenate(cells.texts, ","), repeated_string(f"{filler},", 1)])
     order = places.argsort(kind="stable")
     places = places[order]
-    for first in range(0, starts[-1], CELLS_AT_ONCE):
-        stop = min(first + CELLS_AT_ONCE, starts[-1])
+    for first in range(0, starts[-1], window):
+        stop = min(first + window, starts[-1])
         slots = np.full(stop - first, len(pieces) - 1, np.int32)
         given = slice(*places.searchsorted([first, stop]))
         slots[places[given] - first] = order[given]

@@ -2,7 +2,7 @@
 
 import shutil
 import zipfile
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from contextlib import AbstractContextManager
 from typing import IO, Any, BinaryIO, NamedTuple, Protocol
 
@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from seq2sparse.arrays.basics import Floats, Ints, join_strings, string_scalar, to_arrow
-from seq2sparse.arrays.buffers import bytes_of
+from seq2sparse.arrays.buffers import bytes_of, gather_batches
 
 _COPY_BYTES = 1 << 20
 _PARQUET_SCHEMA = pa.schema(
@@ -22,7 +22,6 @@ _PARQUET_SCHEMA = pa.schema(
         pa.field("values", pa.list_(pa.float64()), nullable=False),
     ]
 )
-_ROW_GROUP_BYTES = 16 << 20
 
 
 class MatrixRows(NamedTuple):
@@ -95,26 +94,18 @@ def write_svm(file: BinaryIO, matrix: Iterable[MatrixRows], label: Callable[[pa.
         file.write(_lines(join_strings([_printed(label(rows.keys)), joined], "")))
 
 
-def write_parquet(file: BinaryIO, matrix: Iterable[MatrixRows]) -> None:
+def write_parquet(file: BinaryIO, matrix: Iterable[MatrixRows], row_group_bytes: int) -> None:
     """A table of key, indices and values."""
     import pyarrow.parquet as pq
 
     with pq.ParquetWriter(file, _PARQUET_SCHEMA, use_dictionary=False, write_statistics=["key"]) as writer:
-        for group in _row_groups(matrix):
+        for group in gather_batches(map(_table, matrix), lambda rows: rows.nbytes, row_group_bytes):
             writer.write_table(pa.Table.from_batches(group))
 
 
-def _row_groups(matrix: Iterable[MatrixRows]) -> Iterator[list[pa.RecordBatch]]:
-    group, size = [], 0
-    for rows in matrix:
-        lists = [_lists(rows.offsets, to_arrow(column)) for column in (rows.indices, rows.values)]
-        group.append(pa.record_batch([rows.keys, *lists], schema=_PARQUET_SCHEMA))
-        size += group[-1].nbytes
-        if size >= _ROW_GROUP_BYTES:
-            yield group
-            group, size = [], 0
-    if group:
-        yield group
+def _table(rows: MatrixRows) -> pa.RecordBatch:
+    lists = [_lists(rows.offsets, to_arrow(column)) for column in (rows.indices, rows.values)]
+    return pa.record_batch([rows.keys, *lists], schema=_PARQUET_SCHEMA)
 
 
 def _lists(offsets: Ints, items: pa.Array) -> pa.ListArray:

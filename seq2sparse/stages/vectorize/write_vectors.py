@@ -8,13 +8,14 @@ import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial, reduce
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays.basics import Floats, Ints, Mask, group_bounds, group_starts, row_batches, to_arrow
+from seq2sparse.arrays.buffers import rows_where
 from seq2sparse.arrays.sorting import integer_order
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.formats import file_names
@@ -191,38 +192,31 @@ class _Writer:
         self._encoder = VectorEncoder(recipe.size, recipe.options.sequential_access_vector)
         pruning, ids, dfs = recipe.pruning, documents.ids, documents.dfs
         self._idfs = idf(dfs, max(pruning.documents, 1))  # A model without DFs has no N, and needs none.
-        # By upper limit, so that weights which prune alike share their work.
         self._kept = {
             limit: (ids >= 0) & (dfs >= pruning.min_df) & (dfs <= limit) for limit in pruning.max_df.values()
         }
         self._in_order = bool(np.all(np.diff(ids[ids >= 0]) > 0))
 
     def write(self, start: int, stop: int) -> None:
-        options, documents = self._recipe.options, self._documents
-        last_limit, last_rows = None, None
-        for weight in self._recipe.weights:
-            limit = self._recipe.pruning.max_df[weight]
-            if limit != last_limit:
-                offsets, terms, counts = self._entries(start, stop, self._kept[limit])
-            # Mahout keeps a TF vector that pruning emptied, but not a TF-IDF vector.
-            written = documents.in_dictionary[start:stop] if weight == "tf" else np.diff(offsets) > 0
-            rows = np.flatnonzero(written | self._recipe.files.keep_empty)
-            if limit != last_limit or not np.array_equal(rows, np.asarray(last_rows)):
-                keys = documents.keys.take(to_arrow(rows + start))
-                bounds = np.append(offsets[rows], offsets[-1])
-                names = keys if options.named_vector else None
-                encoded_keys, vectors = (
-                    encode_texts(keys),
-                    self._encoder.prepare(bounds, documents.ids.take(terms), names),
-                )
-            last_limit, last_rows = limit, rows
-            values = counts if weight == "tf" else tfidf(counts, self._idfs.take(terms))
-            if weight == options.weight and options.norm is not None:
-                values = normalize(values, offsets, options.norm, options.log_normalize)
-            records = self._recipe.layout.encode(encoded_keys, vectors.fill(values))
-            self._out.write(_path(weight, int(documents.parts[start])), records)
-        self.entries += len(terms)
-        self._list_dropped(start + np.setdiff1d(np.arange(stop - start), rows, assume_unique=True))
+        recipe, options, documents = self._recipe, self._recipe.options, self._documents
+        keys = documents.keys[start:stop]
+        encoded_keys, names = encode_texts(keys), keys if options.named_vector else None
+        # Weights that prune alike differ only in their values, so they share the rest of the encoding.
+        for limit, weights in groupby(recipe.weights, recipe.pruning.max_df.__getitem__):
+            offsets, terms, counts = self._entries(start, stop, self._kept[limit])
+            vectors = self._encoder.prepare(offsets, documents.ids.take(terms), names)
+            for weight in weights:
+                values = counts if weight == "tf" else tfidf(counts, self._idfs.take(terms))
+                if weight == options.weight and options.norm is not None:
+                    values = normalize(values, offsets, options.norm, options.log_normalize)
+                # Mahout keeps a TF vector that pruning emptied, but not a TF-IDF vector.
+                written = documents.in_dictionary[start:stop] if weight == "tf" else np.diff(offsets) > 0
+                written = written | recipe.files.keep_empty
+                records = (rows_where(column, written) for column in (encoded_keys, vectors.fill(values)))
+                self._out.write(_path(weight, int(documents.parts[start])), recipe.layout.encode(*records))
+                if weight == options.weight:
+                    self.entries += len(terms)
+                    self._list_dropped(start + np.flatnonzero(~written))
 
     def _entries(self, start: int, stop: int, kept: Mask) -> tuple[Ints, Ints, Floats]:
         """The offsets, local terms and counts of the entries that stay, each row in the order of the ids."""

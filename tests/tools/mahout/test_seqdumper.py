@@ -6,6 +6,7 @@ from collections import Counter
 
 import pytest
 
+from seq2sparse.formats.sequencefile.batches import BATCH_BYTES
 from tests.formats.plain import string_tuple
 from tests.support.dumps import EXPECTED, KINDS, VECTOR, braces, cut_short, java_double, vector, write_vectors
 from tests.support.mahout_files import SequenceFile, Vector
@@ -71,11 +72,11 @@ def test_facets_count_the_values_of_each_file(tmp_path, flag):
     assert out == f"Count: 3\n{title}café\t\t1\ntea\t\t2\nCount: 0\n{title}"
 
 
-def test_facets_add_up_over_many_batches(tmp_path, monkeypatch):
-    monkeypatch.setattr("seq2sparse.formats.sequencefile.batches.BATCH_BYTES", 200)
-    values = [str(number**2 % 499) for number in range(3000)]
+def test_facets_add_up_over_many_batches(tmp_path):
+    values = [str(number**2 % 499).ljust(1000, "x") for number in range(3000)]
     file = write_corpus(tmp_path / "in", values)
     out = ok("seqdumper", "-i", file, "-q", "-c", "-fa", "--tempDir", tmp_path / "temp").out
+    assert file.stat().st_size > 2 * BATCH_BYTES
     assert out.splitlines()[3:] == [f"{value}\t\t{n}" for value, n in sorted(Counter(values).items())]
     assert list(snapshot(tmp_path)) == ["in"]
 

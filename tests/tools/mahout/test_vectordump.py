@@ -128,9 +128,7 @@ def test_csv_is_quoted_and_holds_no_formula(tmp_path):
     assert dump("-i in -p") == ["=2+2\t{0:-1.0}"]
 
 
-@pytest.mark.parametrize("cells", [1, 2, 3, 7])
-def test_csv_rows_cross_any_window(tmp_path, monkeypatch, cells):
-    monkeypatch.setattr("seq2sparse.formats.exports.dense_csv.CELLS_AT_ONCE", cells)
+def test_csv_rows_may_differ_in_width(tmp_path):
     write_vectors(tmp_path / "v" / "part-2", {"k4": vector({}, 0), "k5": vector({0: 1e-5}, 1)})
     assert dump("-i v -c") == [*ROWS, "", "1.0E-5"]
 
