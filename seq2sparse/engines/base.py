@@ -7,8 +7,8 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 
-class Follower(NamedTuple):
-    """A task that mostly waits for storage, and is given the results of some items, in order."""
+class Consumer(NamedTuple):
+    """A task that takes the results of some other tasks, in order, and mostly waits for storage."""
 
     task: Callable[[Iterable[Any]], Any]
     items: Sequence[int]
@@ -20,11 +20,11 @@ class Engine(Protocol):
         task: Callable[[Item], Outcome],
         items: Sequence[Item],
         on_done: Callable[[], None],
-        followers: Sequence[Follower] = (),
+        consumers: Sequence[Consumer] = (),
     ) -> tuple[list[Outcome], list[Any]]:
-        """Calls `task` on each item, and each follower, perhaps more than once. Gives both their results.
+        """Calls `task` on each item, and each consumer, perhaps more than once. Gives both their results.
 
         Tasks, items and results are small and picklable: the data itself is in files. `on_done` is called,
-        from any thread, as each item or follower ends. A follower may start before its items have ended.
+        from any thread, as each item or consumer ends. A consumer may start before its items have ended.
         Any exception of theirs is raised here.
         """

@@ -33,9 +33,11 @@ class Budget:
     """Below this, sharing the work costs more than it saves."""
     least_block_bytes: int = 64 << 10
     fan_in: int = 128
-    """The most runs that one task merges."""
+    """The most segments that one task merges."""
     batch_entries: int = 1 << 18
     """Tokens or vector entries handled at once: few enough to stay in the CPU's cache."""
+    integer_key_bits: int = 63
+    """Wider spill keys are stored as bytes. One bit is spare, so that every key has a successor."""
 
     def share(self, total_bytes: int, expansion: float = 1, least_tasks: int = 1) -> int:
         """Bytes for each task, so that tasks fit in memory and every worker gets as many as the next."""

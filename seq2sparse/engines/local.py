@@ -15,8 +15,8 @@ from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, Self
 
-from seq2sparse.engines.base import Follower, Item, Outcome
-from seq2sparse.engines.following import Following
+from seq2sparse.engines.base import Consumer, Item, Outcome
+from seq2sparse.engines.consumers import ConsumerThreads
 from seq2sparse.errors import WorkerError
 
 _START = "import sys; sys.path[:] = sys.argv[2:]; from seq2sparse.engines.worker import serve; serve({})"
@@ -53,26 +53,26 @@ class LocalEngine:
         task: Callable[[Item], Outcome],
         items: Sequence[Item],
         on_done: Callable[[], None],
-        followers: Sequence[Follower] = (),
+        consumers: Sequence[Consumer] = (),
     ) -> tuple[list[Outcome], list[Any]]:
         futures: list[Future[Any]] = [Future() for _ in items]
-        following = Following(followers, futures)
-        for future in futures + following.futures:
+        threads = ConsumerThreads(consumers, futures)
+        for future in futures + threads.futures:
             future.add_done_callback(lambda _: on_done())
         for item, future in zip(items, futures, strict=True):
             self._waiting.put((task, item, future))
         try:
-            following.start()
-            while not (self._failure or following.failure) and (call := self._take()):
+            threads.start()
+            while not (self._failure or threads.failure) and (call := self._take()):
                 _, item, future = call
                 future.set_result(task(item))
-            if not (self._failure or following.failure):
-                wait(futures + following.futures, return_when=FIRST_EXCEPTION)
-            if failure := self._failure or following.failure:
+            if not (self._failure or threads.failure):
+                wait(futures + threads.futures, return_when=FIRST_EXCEPTION)
+            if failure := self._failure or threads.failure:
                 raise failure
         finally:
-            following.stop()
-        return [future.result() for future in futures], [future.result() for future in following.futures]
+            threads.stop()
+        return [future.result() for future in futures], [future.result() for future in threads.futures]
 
     def _take(self) -> _Call | None:
         with contextlib.suppress(queue.Empty):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
 
-from seq2sparse.engines.base import Engine, Follower, Item, Outcome
+from seq2sparse.engines.base import Consumer, Engine, Item, Outcome
 from seq2sparse.engines.budget import Budget
 from seq2sparse.engines.tuning import release_memory_above
 from seq2sparse.storage.location import Location
@@ -30,7 +30,7 @@ class Silent:
 
 @dataclass(frozen=True)
 class Workspace:
-    """The part that travels to tasks.
+    """What a task is given: places for files, and a budget.
 
     Every file that a task writes gets a new name, which the task returns. So a task that runs twice,
     or dies halfway, leaves only files that nothing refers to.
@@ -66,26 +66,25 @@ class Workspace:
 
 @dataclass(frozen=True)
 class Driver:
-    """The part that stays in the driver."""
+    """A stage's handle on the engine. It stays in the process that started the run."""
 
     space: Workspace
     engine: Engine
     progress: Progress
 
     def map(self, label: str, task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
-        return self.map_and_follow(label, task, items, [])[0] if items else []
+        return self.map_and_consume(label, task, items, [])[0] if items else []
 
-    def map_and_follow(
+    def map_and_consume(
         self,
         label: str,
         task: Callable[[Item], Outcome],
         items: Sequence[Item],
-        followers: Sequence[Follower],
+        consumers: Sequence[Consumer],
     ) -> tuple[list[Outcome], list[Any]]:
-        frugal = partial(_run_task, self.space.budget.idle_bytes, task)
-        return self.engine.map(
-            frugal, items, self.progress.stage(label, len(items) + len(followers)), followers
-        )
+        on_done = self.progress.stage(label, len(items) + len(consumers))
+        task = partial(_run_task, self.space.budget.idle_bytes, task)
+        return self.engine.map(task, items, on_done, consumers)
 
 
 def _run_task(idle_bytes: int, task: Callable[[Item], Outcome], item: Item) -> Outcome:

@@ -14,10 +14,10 @@ from seq2sparse.spill.merge import Spill
 from seq2sparse.stages.formulas.pruning import plan_pruning, pruned_terms, refuse_empty_vectors
 from seq2sparse.stages.shared.assemble_files import Files, OutputFile
 from seq2sparse.stages.vectorize.build_dictionary import build_dictionary
-from seq2sparse.stages.vectorize.count_terms import Shard, count_documents, count_shards, propose_spellings
+from seq2sparse.stages.vectorize.count_terms import Shard, count_documents, count_shards, spelled_candidates
 from seq2sparse.stages.vectorize.look_up_terms import Lookup, look_up
 from seq2sparse.stages.vectorize.match_model import Model, answer_from_model
-from seq2sparse.stages.vectorize.ngrams import propose_ngrams, propose_words
+from seq2sparse.stages.vectorize.ngrams import ngram_candidates, word_candidates
 from seq2sparse.stages.vectorize.sort_documents import sort_documents
 from seq2sparse.stages.vectorize.write_term_files import write_term_files
 from seq2sparse.stages.vectorize.write_vectors import Recipe, VectorFiles, write_vectors
@@ -27,19 +27,17 @@ def vectorize(
     driver: Driver, corpus: Corpus, options: VectorOptions, files: FileOptions
 ) -> tuple[Files, VectorSummary]:
     documents = sort_documents(driver, corpus, files.num_reducers)
-    propose = propose_spellings if options.max_ngram_size == 1 else propose_words
-    shards, proposals = count_shards(driver, corpus, documents.rows, options, files, propose)
+    list_candidates = spelled_candidates if options.max_ngram_size == 1 else word_candidates
+    shards, candidates = count_shards(driver, corpus, documents.rows, options, files, list_candidates)
     ngrams = None
     if options.max_ngram_size > 1:
-        proposals, ngrams = propose_ngrams(driver, shards, proposals, options.max_ngram_size)
-    dictionary = build_dictionary(
-        driver, proposals, options, ngrams, sum(shard.documents for shard in shards)
-    )
+        candidates, ngrams = ngram_candidates(driver, shards, candidates, options.max_ngram_size)
+    dictionary = build_dictionary(driver, shards, Spill(driver, candidates), options, ngrams)
     lookups = look_up(driver, shards, dictionary.replies, options.max_ngram_size, dictionary.owned)
     n = count_documents(shards, [lookup.documents for lookup in lookups])
     pruning = plan_pruning(options, dictionary.dfs, n)
     refuse_empty_vectors(options, dictionary.dfs, pruning)
-    entries = Spill(driver, [run for lookup in lookups for run in lookup.entries])
+    entries = Spill(driver, [segment for lookup in lookups for segment in lookup.entries])
     terms = write_term_files(driver, entries, dictionary.size, n, options, files)
     vectors = _write(driver, Recipe(options, files, dictionary.size, pruning), shards, lookups, terms.outputs)
 
@@ -62,10 +60,10 @@ def transform(
     files: FileOptions,
     only: pa.Array | None = None,
 ) -> tuple[Files, VectorSummary]:
-    """The same stages, with the model's answers in place of a new dictionary. `only` picks keys."""
+    """The same stages, with the model's ids and DFs in place of a new dictionary. `only` picks keys."""
     documents = sort_documents(driver, corpus, files.num_reducers, only)
-    shards, proposals = count_shards(driver, corpus, documents.rows, options, files, propose_spellings)
-    lookups = look_up(driver, shards, answer_from_model(driver, model, proposals), options.max_ngram_size)
+    shards, candidates = count_shards(driver, corpus, documents.rows, options, files, spelled_candidates)
+    lookups = look_up(driver, shards, answer_from_model(driver, model, candidates), options.max_ngram_size)
     pruning = plan_pruning(options, model.dfs, model.documents)
     vectors = _write(driver, Recipe(options, files, model.size, pruning), shards, lookups, model.files)
 

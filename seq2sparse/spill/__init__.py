@@ -2,5 +2,5 @@
 
 A task sorts a table by its `key` column and writes it as a segment (`segments`). The driver sees only each
 segment's index, and cuts the keys into ranges that fit in memory (`merge`). Further tasks read one range
-each. `bundles` keeps the arrays that one task leaves for another and that need no merging.
+each. `array_files` keeps the arrays that one task leaves for another and that need no merging.
 """

@@ -21,11 +21,7 @@ class _Chain:
 
     def overlap(self, low: Key | None, high: Key | None) -> Iterator[tuple[Segment, int, int]]:
         """The blocks that may hold keys from `low` up to `high`, as (segment, start, stop)."""
-        first = (
-            0
-            if low is None
-            else bisect.bisect_left(self.segments, low, key=lambda segment: segment.last_keys[-1])
-        )
+        first = 0 if low is None else bisect.bisect_left(self.segments, low, key=lambda s: s.last_keys[-1])
         for number in range(first, len(self.segments)):
             start, stop = self.segments[number].overlap(low, high)
             if start >= stop:
@@ -86,7 +82,7 @@ class Spill:
         return ranges or [self._select(chains, None, None)]
 
     def _merge_some(self) -> None:
-        """Merges neighbouring chains, as few as it takes.
+        """Merges adjacent chains, as few as it takes.
 
         Each task reads from every chain, so with too many of them the reads would grow with the square of
         the data.
@@ -99,15 +95,13 @@ class Spill:
             groups.append(rest[:count])
             rest = rest[count:]
         plans = [self._cut(group, _block_sizes(group), budget.task_bytes, True) for group in groups]
-        segments = self._driver.map(
-            "merging segments", partial(_rewrite, self._driver.space), [*itertools.chain(*plans)]
-        )
+        rewrite = partial(_rewrite, self._driver.space)
+        segments = self._driver.map("merging segments", rewrite, [*itertools.chain(*plans)])
         merged = {segment.location for group in groups for chain in group for segment in chain.segments}
         for file in merged:
             file.remove()
-        self._files = [file for file in self._files if file not in merged] + [
-            segment.location for segment in segments
-        ]
+        self._files = [file for file in self._files if file not in merged]
+        self._files += [segment.location for segment in segments]
         in_order = iter(segments)
         self._chains = [_Chain(itertools.islice(in_order, len(plan))) for plan in plans] + rest
 
@@ -125,7 +119,7 @@ def _block_sizes(chains: list[_Chain]) -> list[tuple[Key, int]]:
 
 
 def _boundaries(blocks: list[tuple[Key, int]], size: int) -> tuple[list[Key], set[Key]]:
-    """Keys at which to cut about every `size` bytes, and the heavy keys, which get a range to themselves."""
+    """Keys at which to cut about every `size` bytes, and the keys that need a range to themselves."""
     bounds, heavy, filled = set(), set(), 0
     for key, group in itertools.groupby(blocks, itemgetter(0)):
         sizes = [block_size for _, block_size in group]

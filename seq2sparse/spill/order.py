@@ -12,7 +12,7 @@ from seq2sparse.arrays.sorting import byte_order, integer_order
 
 @dataclass(frozen=True)
 class Groups:
-    """Rows by their key, where they lie. The groups are numbered in the order of the keys."""
+    """Rows grouped by key, without moving them. The groups are numbered in the order of the keys."""
 
     of_row: Ints
     first_rows: Ints

@@ -89,10 +89,8 @@ def write_segment(space: Workspace, rows: pa.RecordBatch) -> Segment:
             block = rows.slice(start, stop - start).serialize()
             file.write(block)
             sizes.append(block.size)
-    first_keys, last_keys = (
-        rows["key"].take(to_arrow(at)).to_pylist() for at in (bounds[:-1], bounds[1:] - 1)
-    )
-    return Segment(location, rows.schema, offsets_of(np.array(sizes, np.int64)), first_keys, last_keys)
+    firsts, lasts = (rows["key"].take(to_arrow(at)).to_pylist() for at in (bounds[:-1], bounds[1:] - 1))
+    return Segment(location, rows.schema, offsets_of(np.array(sizes, np.int64)), firsts, lasts)
 
 
 def write_segments(space: Workspace, stream: Iterable[pa.RecordBatch], segment_bytes: int) -> list[Segment]:

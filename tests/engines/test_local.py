@@ -6,7 +6,7 @@ from functools import partial
 
 import pytest
 
-from seq2sparse.engines.base import Follower
+from seq2sparse.engines.base import Consumer
 from seq2sparse.engines.local import LocalEngine
 from seq2sparse.errors import InputError, WorkerError
 from tests.support import tasks
@@ -33,10 +33,10 @@ def test_a_killed_worker_is_an_error_and_no_hang(tmp_path):
         engine.map(partial(tasks.fail_in_worker, tmp_path, os.getpid(), signal.SIGKILL), range(2), time.time)
 
 
-def test_followers_get_their_results_in_order_and_before_the_last_item_ends():
+def test_consumers_get_their_results_in_order_and_before_the_last_item_ends():
     followed = threading.Event()
 
-    def follow(results):
+    def consume(results):
         found = list(results)
         followed.set()
         return found
@@ -45,25 +45,25 @@ def test_followers_get_their_results_in_order_and_before_the_last_item_ends():
         return item if item < 3 else followed.wait(60)
 
     with LocalEngine(1) as engine:
-        assert engine.map(task, range(4), time.time, [Follower(follow, [0, 2])]) == (
+        assert engine.map(task, range(4), time.time, [Consumer(consume, [0, 2])]) == (
             [0, 1, 2, True],
             [[0, 2]],
         )
 
 
-def test_a_followers_failure_is_raised_and_a_tasks_failure_ends_the_followers():
+def test_a_consumers_failure_is_raised_and_a_tasks_failure_ends_the_consumers():
     ended = []
 
-    def follow(results):
+    def consume(results):
         try:
             return [1 / result for result in results]
         finally:
             ended.append(True)
 
     with LocalEngine(1) as engine, pytest.raises(ZeroDivisionError):
-        engine.map(int, ["0"], time.time, [Follower(follow, [0])])
+        engine.map(int, ["0"], time.time, [Consumer(consume, [0])])
     with LocalEngine(1) as engine, pytest.raises(ValueError, match="bad"):
         engine.map(
-            lambda item: time.sleep(0.05) or int(item), ["1", "bad"], time.time, [Follower(follow, [0, 1])]
+            lambda item: time.sleep(0.05) or int(item), ["1", "bad"], time.time, [Consumer(consume, [0, 1])]
         )
     assert len(ended) == 2

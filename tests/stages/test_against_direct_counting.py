@@ -49,21 +49,21 @@ def random_records(rng):
     ]
 
 
-def random_budget(rng):
-    return tiny_budget(rng.choice([700, 2000, 6000, 10**6]), rng.choice([3, 8, 64]), rng.choice([None, 2]))
+def random_budget(rng, **sizes):
+    task_bytes, fan_in = rng.choice([700, 2000, 6000, 10**6]), rng.choice([3, 8, 64])
+    return tiny_budget(task_bytes, fan_in, rng.choice([None, 2]), **sizes)
 
 
 @pytest.mark.parametrize("seed", range(56))
-def test_vectors(seed, tmp_path, monkeypatch):
+def test_vectors(seed, tmp_path):
     rng = random.Random(seed)
-    if seed % 2:  # As when the vocabulary is too large for an n-gram to fit in one integer.
-        monkeypatch.setattr("seq2sparse.stages.vectorize.tuples._INTEGER_BITS", 0)
     corpus, out = random_records(rng), tmp_path / "out"
     longest, support, parts = rng.choice([1, 2, 2, 3, 5]), rng.choice([1, 2, 3]), rng.choice([1, 1, 4])
     min_llr, max_terms = rng.choice([-1, 0.7, 4.1]), rng.choice([None, None, 1, 9, 40, 10**6])
     source = write_corpus(tmp_path / "in", [(key, " ".join(tokens)) for key, tokens in corpus])
     options = ["-a", "whitespace", "-x", 100, "-ng", longest, "-s", support, "-ml", min_llr, "-nr", parts]
-    with random_budget(rng):
+    # Without integer keys, it is as when the vocabulary is too large for an n-gram to fit in one.
+    with random_budget(rng, integer_key_bits=0 if seed % 2 else 63):
         ok("-i", source, "-o", out, *options, *(["--maxTerms", max_terms] if max_terms else []))
 
     terms = reference.wordcount(corpus, longest, support, min_llr, max_terms)

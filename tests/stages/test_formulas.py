@@ -60,7 +60,7 @@ def test_frequencies_and_totals_are_plain_counts(longest):
         row = list(zip(frequencies.terms[start:stop], frequencies.counts[start:stop], strict=True))
         assert row == sorted(row) and {terms[term]: count for term, count in row} == counts
     assert dict(zip(terms, found.totals, strict=True)) == sum(plain, Counter())
-    dfs = shard_dfs(frequencies, found.totals, None)
+    dfs = shard_dfs(frequencies, found.totals)
     assert dict(zip(terms, dfs, strict=True)) == Counter(term for counts in plain for term in counts)
 
 

@@ -20,7 +20,7 @@ from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
 from pyspark import Accumulator, SparkContext
 from pyspark.accumulators import AddingAccumulatorParam
 
-from seq2sparse.engines.base import Follower, Item, Outcome
+from seq2sparse.engines.base import Consumer, Item, Outcome
 from seq2sparse.engines.spark.context import cause_in, is_local, spark_context
 from seq2sparse.engines.tuning import tune_process
 from seq2sparse.errors import OUTAGE_ERRNOS, Seq2SparseError, StorageError, WorkerError
@@ -65,10 +65,10 @@ class SparkEngine:
         task: Callable[[Item], Outcome],
         items: Sequence[Item],
         on_done: Callable[[], None],
-        followers: Sequence[Follower] = (),
+        consumers: Sequence[Consumer] = (),
     ) -> tuple[list[Outcome], list[Any]]:
         results = self._map(task, items, on_done)
-        calls = [partial(follow, [results[number] for number in numbers]) for follow, numbers in followers]
+        calls = [partial(consume, [results[number] for number in numbers]) for consume, numbers in consumers]
         return results, self._map(operator.call, calls, on_done) if calls else []
 
     def _map(

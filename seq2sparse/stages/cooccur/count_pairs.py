@@ -1,7 +1,7 @@
 """Pairs: counts neighbouring words, as pairs of ranks.
 
 Two merges give each pair its two words without anyone holding the vocabulary. The first, by right word,
-adds up the counts and attaches that word. Its rows are spilled by left word, and `pair_files` attaches that
+adds up the counts and attaches that word. Its rows are spilled by left word, and `write_pairs` attaches that
 one. In both, a task reads only the words of its own range, and a frequent word's row may span many tasks.
 """
 
@@ -47,7 +47,7 @@ def count_pairs(driver: Driver, shards: Sequence[Contexts], options: PairOptions
     counted = driver.map("counting pairs", partial(_count_shard, driver.space, options.window, parts), items)
     ranks.remove()
     for shard in shards:
-        shard.bundle.location.remove()
+        shard.arrays.location.remove()
     by_right = Spill(driver, [segment for segments, _, _ in counted for segment in segments])
     by_rank, by_part = (
         Spill(driver, [segment for _, segment, _ in counted]),
@@ -68,9 +68,9 @@ def count_pairs(driver: Driver, shards: Sequence[Contexts], options: PairOptions
 def _count_shard(
     space: Workspace, window: int, part_count: int, item: tuple[Contexts, Reply]
 ) -> tuple[list[Segment], Segment, Segment]:
-    """Runs of pairs, and the words that this shard owns, by rank and by part."""
+    """Segments of pairs, and the words that this shard owns, by rank and by part."""
     shard, reply = item
-    words, paired = shard.bundle.strings("words"), shard.bundle.numbers("paired")
+    words, paired = shard.arrays.strings("words"), shard.arrays.numbers("paired")
     ranks, totals, owners = read_ranks(reply, len(paired))
     global_ranks, parts = np.zeros(len(words), np.uint64), part_of(words, part_count)
     global_ranks[paired] = ranks
@@ -90,7 +90,7 @@ def _local_pairs(
     shard: Contexts, word_count: int, window: int, most: int
 ) -> Iterator[tuple[Ints, Ints, Ints]]:
     """Sorted, distinct (word, word, count) columns, each from at most about `most` occurrences."""
-    ids, offsets = shard.bundle.numbers("ids").view(np.uint32), shard.bundle.numbers("offsets")
+    ids, offsets = shard.arrays.numbers("ids").view(np.uint32), shard.arrays.numbers("offsets")
     window = min(window, int(np.diff(offsets).max(initial=0)) - 1)
     bits = np.uint32(word_count.bit_length())
     pieces = -(-shard.occurrences // most)
@@ -117,7 +117,7 @@ def _local_pairs(
 def _merge(
     space: Workspace, min_count: int, item: tuple[KeyRange, KeyRange]
 ) -> tuple[Segment, int, int, int]:
-    """The run by left word; the numbers of distinct and of kept pairs; and the highest count."""
+    """The segment by left word; the numbers of distinct and of kept pairs; and the highest count."""
     rows, words = item[0].read(), item[1].read()
     keys = to_numpy(rows["key"])
     firsts = np.flatnonzero(group_starts(keys))

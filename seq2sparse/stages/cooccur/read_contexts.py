@@ -18,15 +18,15 @@ from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.inputs.splits import Split, plan_splits, read_texts
 from seq2sparse.options.groups import PairOptions
-from seq2sparse.spill.bundles import Bundle, write_bundle
+from seq2sparse.spill.array_files import ArrayFile, write_arrays
 from seq2sparse.spill.segments import Segment, write_segment
-from seq2sparse.stages.shared.replies import questions
+from seq2sparse.stages.shared.replies import candidate_rows
 from seq2sparse.stages.shared.tokenize import tokenize
 
 
 class Contexts(NamedTuple):
     number: int
-    bundle: Bundle
+    arrays: ArrayFile
     """words, ids, the offsets of the lines, and `paired`: the words that have a neighbour."""
     words: Segment
     lines: int
@@ -54,10 +54,10 @@ def _read_split(
         shards.append(
             Contexts(
                 number,
-                write_bundle(
+                write_arrays(
                     space, words=tokens.vocabulary, ids=tokens.ids, offsets=tokens.offsets, paired=paired
                 ),
-                write_segment(space, questions(number, words, weight=totals[paired])),
+                write_segment(space, candidate_rows(number, words, weight=totals[paired])),
                 len(tokens.offsets) - 1,
                 len(tokens.ids),
                 int(totals.sum()),

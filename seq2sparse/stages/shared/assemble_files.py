@@ -1,7 +1,7 @@
-"""Join: builds the output's files from the pieces that tasks wrote.
+"""Builds the output's files from the pieces that tasks wrote.
 
-Each file is written once, front to back, by one task, which is all that HDFS and its mounts allow. Where
-the engine can, that task follows the others, and copies each piece as soon as it is there.
+Each file is written once, front to back, by one consumer (see `engines/base.py`), which is all that HDFS
+and its mounts allow. Where the engine can, the consumer copies each piece as soon as it is there.
 """
 
 import re
@@ -13,7 +13,7 @@ from functools import partial
 from itertools import chain
 from typing import Any, BinaryIO, Self, TypeAlias
 
-from seq2sparse.engines.base import Follower, Item, Outcome
+from seq2sparse.engines.base import Consumer, Item, Outcome
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.storage.location import Location, Piece
 
@@ -99,10 +99,10 @@ def write_files(
     files: Mapping[str, OutputFile],
 ) -> tuple[Files, list[Outcome]]:
     """Runs the tasks and joins the files. Gives where each file waits, and what else the tasks returned."""
-    followers = [
-        Follower(partial(_join, driver.space, path, file), file.writers) for path, file in files.items()
+    consumers = [
+        Consumer(partial(_join, driver.space, path, file), file.writers) for path, file in files.items()
     ]
-    results, locations = driver.map_and_follow(label, task, items, followers)
+    results, locations = driver.map_and_consume(label, task, items, consumers)
     return dict(zip(files, locations, strict=True)), [result for _, result in results]
 
 

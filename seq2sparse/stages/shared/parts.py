@@ -25,9 +25,7 @@ def part_of(keys: pa.Array, parts: int) -> NDArray[np.uint32]:
     np.cumprod(powers, out=powers)
     for start, stop in batches(offsets, _BATCH_BYTES):
         first, last = offsets[start], offsets[stop]
-        bytes_after = (
-            np.repeat(offsets[start + 1 : stop + 1], lengths[start:stop]) - np.arange(first, last) - 1
-        )
-        terms = data[first:last].view(np.int8).astype(np.uint32) * powers[bytes_after]
+        ends = np.repeat(offsets[start + 1 : stop + 1], lengths[start:stop])
+        terms = data[first:last].view(np.int8).astype(np.uint32) * powers[ends - np.arange(first, last) - 1]
         hashes[start:stop] = np.add.reduceat(terms, offsets[start:stop] - first, dtype=np.uint32)
     return ((hashes + powers[lengths]) & np.uint32(0x7FFFFFFF)) % np.uint32(parts)

@@ -1,7 +1,6 @@
-"""Ranks: gives every word of the corpus an integer, in byte order, so that words can be paired as numbers.
+"""Gives every word of the corpus its rank in byte order, so that words can be paired as integers.
 
-Reads the shards' words, each with a weight. Replies with the word's rank and its total weight. Holds one
-range of words.
+Reads the shards' words, each with a weight. Replies with the rank and the total weight. Holds one range.
 """
 
 from collections.abc import Sequence
@@ -20,7 +19,7 @@ from seq2sparse.stages.shared.replies import Replies, Reply, write_replies
 
 
 def rank_words(driver: Driver, segments: Sequence[Segment]) -> tuple[Replies, int]:
-    """Answers questions that have a `weight` column. Also gives the number of distinct words."""
+    """Answers candidates that have a `weight` column. Also gives the number of distinct words."""
     words = Spill(driver, segments)
     results = driver.map("ranking words", partial(_rank, driver.space), list(enumerate(words.ranges())))
     words.remove()
@@ -31,7 +30,7 @@ def rank_words(driver: Driver, segments: Sequence[Segment]) -> tuple[Replies, in
 
 
 def read_ranks(reply: Reply, count: int) -> tuple[Ints, Ints, Ints]:
-    """For each of `count` questions: the word's rank, its total weight and the first shard that has it."""
+    """For each of `count` candidates: the word's rank, its total weight and the first shard that has it."""
     ranks, totals, owners = np.empty(count, np.uint32), np.empty(count, np.int64), np.empty(count, np.uint32)
     columns = reply.columns()
     rows = columns["row"]

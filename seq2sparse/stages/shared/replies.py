@@ -1,8 +1,8 @@
-"""How a shard learns about its own terms without anyone holding the whole vocabulary.
+"""How a shard learns about its own terms without any process holding the whole vocabulary.
 
-Each shard spills a question for each term. Tasks merge the questions by term and spill the replies by
-shard. A merging task can number its terms only from 0, so a reply holds a slot and a rank, and the driver
-says afterwards where each slot begins.
+Each shard spills its terms as candidates. A task merges one range of them, and spills a reply to each, by
+shard. It cannot know how many terms the other ranges keep, so a reply gives an id in two halves: a slot,
+which is a block of consecutive ids, and a rank within it. The driver then adds where each slot begins.
 """
 
 from collections.abc import Sequence
@@ -14,12 +14,12 @@ import pyarrow as pa
 
 from seq2sparse.arrays.basics import Ints, to_numpy
 from seq2sparse.engines.workspace import Driver, Workspace
-from seq2sparse.spill.bundles import Bundle, write_bundle
+from seq2sparse.spill.array_files import ArrayFile, write_arrays
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.segments import KeyRange, Segment, table, write_segment
 
 
-def questions(shard: int, keys: pa.Array, first_row: int = 0, **columns: Any) -> pa.RecordBatch:
+def candidate_rows(shard: int, keys: pa.Array, first_row: int = 0, **columns: Any) -> pa.RecordBatch:
     rows = np.arange(first_row, first_row + len(keys), dtype=np.uint32)
     return table(key=keys, shard=np.full(len(keys), shard, np.uint32), row=rows, **columns)
 
@@ -29,7 +29,7 @@ def write_replies(
 ) -> Segment:
     """Replies to the given rows of `asked`. Row `rows[i]` gets the values at `terms[i]` of each column.
 
-    Questions that were read unsorted come shard by shard, so that their replies seldom need sorting.
+    Candidates that were read unsorted come shard by shard, so that their replies seldom need sorting.
     """
     shards, local_rows = (to_numpy(asked[name]).take(rows) for name in ("shard", "row"))
     values = {name: column.take(terms) for name, column in columns.items()}
@@ -41,7 +41,7 @@ class Reply:
     """The replies to one shard."""
 
     rows: KeyRange
-    slots: Bundle
+    slots: ArrayFile
 
     def columns(self) -> dict[str, Any]:
         """The columns by name, in no order, with `slot` and `rank` added up as `id`."""
@@ -55,7 +55,7 @@ class Reply:
 class Replies:
     def __init__(self, driver: Driver, segments: Sequence[Segment], slot_firsts: Ints) -> None:
         self._spill = Spill(driver, segments)
-        self._slots = write_bundle(driver.space, firsts=slot_firsts)
+        self._slots = write_arrays(driver.space, firsts=slot_firsts)
 
     def to(self, shard: int) -> Reply:
         return Reply(self._spill.with_key(shard), self._slots)

@@ -1,4 +1,4 @@
-"""Tokenize: turns one task's texts into token ids, and writes its part of `tokenized-documents`.
+"""Turns one task's texts into token ids, and writes its part of `tokenized-documents`.
 
 The ids are local: they point into the task's own vocabulary, which is in byte order like the dictionary.
 Holds the texts, and four bytes for each token.

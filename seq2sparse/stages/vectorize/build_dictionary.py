@@ -1,12 +1,11 @@
-"""Dictionary: decides which terms are kept (`-s`, `-ml`, `--maxTerms`), and numbers them.
+"""Decides which terms enter the dictionary (`-s`, `-ml`, `--maxTerms`), and numbers them.
 
-Reads the shards' proposals, merged by term. Replies to each shard with the ids and DFs of its own terms.
+Reads the shards' candidates, merged by term. Replies to each shard with the ids and DFs of its own terms.
 Holds one range of terms, so no process ever has the whole dictionary.
 """
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -24,6 +23,7 @@ from seq2sparse.spill.order import Groups, group_rows
 from seq2sparse.spill.segments import KeyRange, Segment
 from seq2sparse.stages.formulas.association import log_likelihood_ratio
 from seq2sparse.stages.shared.replies import Replies, write_replies
+from seq2sparse.stages.vectorize.count_terms import Shard, by_document
 from seq2sparse.stages.vectorize.df import Histogram, histogram_of, merge_dfs
 from seq2sparse.stages.vectorize.ngrams import NGrams, head_totals
 
@@ -40,11 +40,18 @@ class Dictionary(NamedTuple):
     """How many terms each option removed."""
 
 
-@dataclass(frozen=True)
-class _Range:
+class _Rules(NamedTuple):
+    options: VectorOptions
+    ngrams: NGrams | None
+    first_fragments: Ints | None
+    """For each shard, the first fragment of its document, or itself. None where no shard is a fragment."""
+
+
+class _Range(NamedTuple):
     number: int
     rows: KeyRange
     heads: list[KeyRange]
+    """The rows before this range that hold the totals of its first n-grams' heads."""
     least_count: int = 0
     ties: int = 0
     """Under --maxTerms: how many terms with exactly `least_count` this range may keep."""
@@ -61,6 +68,7 @@ class _Terms(NamedTuple):
     is_ngram: Mask
     kept: Mask
     removed: Counter[str]
+    highest_count: int
 
 
 class _Numbered(NamedTuple):
@@ -74,30 +82,25 @@ class _Numbered(NamedTuple):
 
 
 def build_dictionary(
-    driver: Driver,
-    proposals: Sequence[Segment],
-    options: VectorOptions,
-    ngrams: NGrams | None,
-    documents: int,
+    driver: Driver, shards: Sequence[Shard], candidates: Spill, options: VectorOptions, ngrams: NGrams | None
 ) -> Dictionary:
-    candidates = Spill(driver, proposals)
-    ranges = [
-        _Range(number, rows, _heads_before(candidates, rows, ngrams))
-        for number, rows in enumerate(candidates.ranges(expansion=0.7))
-    ]
+    groups = by_document(shards)
+    first_fragments = np.array([group[0].number for group in groups for _ in group])
+    rules = _Rules(options, ngrams, first_fragments if len(groups) < len(shards) else None)
+    ranges = []
+    for number, rows in enumerate(candidates.ranges(expansion=0.7)):
+        heads = ngrams.keys.prefixes(rows.low) if ngrams and rows.low else []
+        ranges.append(_Range(number, rows, [candidates.with_key(head) for head in heads]))
     if options.max_terms is not None:
-        counts = driver.map("ranking terms", partial(_count_histogram, options, ngrams), ranges)
+        counts = driver.map("ranking terms", partial(_count_histogram, rules), ranges)
         ranges = _limit_terms(ranges, counts, options.max_terms)
-    # Replies are the largest spill, so their numbers are as narrow as the run allows.
-    slot_type, df_type = np.min_scalar_type(2 * len(ranges)), np.min_scalar_type(documents)
-    number_terms = partial(_number_terms, driver.space, options, ngrams, slot_type, df_type)
-    results = driver.map("numbering terms", number_terms, ranges)
+    # Replies are the largest spill, so their columns have the narrowest types that will do.
+    types = np.min_scalar_type(2 * len(ranges)), np.min_scalar_type(sum(shard.documents for shard in shards))
+    results = driver.map("numbering terms", partial(_number_terms, driver.space, rules, *types), ranges)
     candidates.remove()
 
     # All the words come before all the n-grams. Slot 2r is the words of range r, and 2r + 1 its n-grams.
-    firsts = offsets_of(
-        np.array([result.words for result in results] + [result.ngrams for result in results])
-    )
+    firsts = offsets_of(np.array([(result.words, result.ngrams) for result in results]).T.ravel())
     _check_size(int(firsts[-1]), max(result.highest_count for result in results), options)
     replies = Replies(driver, [result.replies for result in results], firsts[:-1].reshape(2, -1).T.ravel())
     dfs: Histogram = Counter()
@@ -107,11 +110,6 @@ def build_dictionary(
         removed.update(result.removed)
     owned = Spill(driver, [result.owned for result in results])
     return Dictionary(replies, owned, int(firsts[-1]), dfs, removed)
-
-
-def _heads_before(candidates: Spill, rows: KeyRange, ngrams: NGrams | None) -> list[KeyRange]:
-    """The head totals that a range of n-grams needs from before its start."""
-    return list(map(candidates.with_key, ngrams.keys.prefixes(rows.low))) if ngrams and rows.low else []
 
 
 def _check_size(size: int, highest_count: int, options: VectorOptions) -> None:
@@ -130,15 +128,16 @@ def _check_size(size: int, highest_count: int, options: VectorOptions) -> None:
         )
 
 
-def _merge(options: VectorOptions, ngrams: NGrams | None, terms: _Range) -> _Terms:
-    rows = terms.rows.read_unsorted()
+def _merge(rules: _Rules, terms: _Range) -> _Terms:
+    options, ngrams, rows = rules.options, rules.ngrams, terms.rows.read_unsorted()
     if terms.heads:
         before = pa.concat_batches([head.read_unsorted() for head in terms.heads])
         # A prefix of the range's first key may also be a term, which belongs to an earlier range.
-        rows = pa.concat_batches([before.take(to_arrow(np.flatnonzero(to_numpy(before["df"]) == 0))), rows])
+        rows = pa.concat_batches([before.filter(before["is_head"].cast(pa.bool_())), rows])
     groups = group_rows(rows["key"])
-    counts, dfs = groups.sums(to_numpy(rows["count"])), merge_dfs(to_numpy(rows["df"]), groups)
-    is_head, scores, is_ngram = dfs == 0, counts.astype(np.float64), np.zeros(len(counts), np.bool_)
+    counts, dfs = groups.sums(to_numpy(rows["count"])), merge_dfs(rows, groups, rules.first_fragments)
+    scores, is_ngram = counts.astype(np.float64), np.zeros(len(counts), np.bool_)
+    is_head = to_numpy(rows["is_head"]).take(groups.first_rows) > 0 if ngrams else np.zeros_like(is_ngram)
     kept = ~is_head & (counts >= options.min_support)
     removed = Counter(min_support=int(np.count_nonzero(~is_head & ~kept)))
     if ngrams:
@@ -152,11 +151,12 @@ def _merge(options: VectorOptions, ngrams: NGrams | None, terms: _Range) -> _Ter
         with np.errstate(over="ignore"):
             weak = scored[scores[scored] < float(np.float32(options.min_llr))]
         kept[weak], removed["min_llr"] = False, len(weak)
-    return _Terms(rows, groups, counts, dfs, scores, is_ngram, kept, removed)
+    highest_count = int(counts.max(initial=0, where=~is_head))
+    return _Terms(rows, groups, counts, dfs, scores, is_ngram, kept, removed, highest_count)
 
 
-def _count_histogram(options: VectorOptions, ngrams: NGrams | None, terms: _Range) -> Histogram:
-    merged = _merge(options, ngrams, terms)
+def _count_histogram(rules: _Rules, terms: _Range) -> Histogram:
+    merged = _merge(rules, terms)
     return histogram_of(merged.counts[merged.kept])
 
 
@@ -173,23 +173,18 @@ def _limit_terms(ranges: list[_Range], counts: list[Histogram], room: int) -> li
         return ranges
     limited = []
     for terms, histogram in zip(ranges, counts, strict=True):
-        limited.append(replace(terms, least_count=least_count, ties=min(room, histogram[least_count])))
+        limited.append(terms._replace(least_count=least_count, ties=min(room, histogram[least_count])))
         room -= limited[-1].ties
     return limited
 
 
 def _number_terms(
-    space: Workspace,
-    options: VectorOptions,
-    ngrams: NGrams | None,
-    slot_type: DTypeLike,
-    df_type: DTypeLike,
-    terms: _Range,
+    space: Workspace, rules: _Rules, slot_type: DTypeLike, df_type: DTypeLike, terms: _Range
 ) -> _Numbered:
-    merged = _merge(options, ngrams, terms)
+    merged = _merge(rules, terms)
     kept = merged.kept & (merged.counts > terms.least_count)
     kept[np.flatnonzero(merged.kept & (merged.counts == terms.least_count))[: terms.ties]] = True
-    if options.max_terms is not None:
+    if rules.options.max_terms is not None:
         merged.removed["max_terms"] = int(np.count_nonzero(merged.kept & ~kept))
 
     words, others = np.flatnonzero(kept & ~merged.is_ngram), np.flatnonzero(kept & merged.is_ngram)
@@ -204,6 +199,5 @@ def _number_terms(
     is_owner[merged.groups.first_rows] = kept
     rows = np.flatnonzero(is_owner)
     owned = write_replies(space, merged.rows, rows, term_of_row.take(rows), score=merged.scores)
-    highest_count = int(merged.counts.max(initial=0, where=merged.dfs > 0))
     histogram = histogram_of(dfs.compress(kept))
-    return _Numbered(replies, owned, len(words), len(others), histogram, merged.removed, highest_count)
+    return _Numbered(replies, owned, len(words), len(others), histogram, merged.removed, merged.highest_count)

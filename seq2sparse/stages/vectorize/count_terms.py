@@ -1,7 +1,7 @@
-"""Count: turns each range of documents into a shard, on which all later stages work.
+"""Tokenizes and counts each range of documents, which makes it a shard: the unit of all later stages.
 
-Reads the sorted documents. Writes a part of `tokenized-documents`; a bundle with the keys, the local terms
-and their frequencies; and a run that proposes the terms to the dictionary. Holds one range.
+Reads the sorted records. Writes a part of `tokenized-documents`, an array file with the shard's keys, terms
+and frequencies, and its terms as candidates for the dictionary. Holds one range.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -18,11 +18,11 @@ from seq2sparse.errors import InputError
 from seq2sparse.formats.file_names import TOKENS
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.options.groups import FileOptions, VectorOptions
-from seq2sparse.spill.bundles import Bundle, write_bundle
+from seq2sparse.spill.array_files import ArrayFile, write_arrays
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import key_starts
 from seq2sparse.spill.segments import KeyRange, Segment, write_segments
-from seq2sparse.stages.shared.replies import questions
+from seq2sparse.stages.shared.replies import candidate_rows
 from seq2sparse.stages.shared.tokenize import tokenize, write_tokens
 from seq2sparse.stages.vectorize.df import shard_dfs
 from seq2sparse.stages.vectorize.local_terms import Occurrences, find_terms
@@ -30,16 +30,16 @@ from seq2sparse.stages.vectorize.sort_documents import split_sort_keys
 from seq2sparse.stages.vectorize.tf import count_terms
 from seq2sparse.storage.location import Piece
 
-# From a shard's number, its terms and their DFs, to the rows that it spills.
-Proposal: TypeAlias = Callable[[int, Occurrences, Ints], Iterator[pa.RecordBatch]]
+# From a shard's number, its terms and their DFs, to its candidates.
+ListCandidates: TypeAlias = Callable[[int, Occurrences, Ints], Iterator[pa.RecordBatch]]
 _SPELLED_AT_ONCE = 1 << 16
 
 
 class Shard(NamedTuple):
     number: int
     fragment_of: int | None
-    """Where one key's records fill several shards: the number of the first."""
-    bundle: Bundle
+    """Where one key's records fill several shards, called its fragments: the number of the first."""
+    arrays: ArrayFile
     tokens_file: Piece | None
     parts: range
     records: int
@@ -60,10 +60,10 @@ def count_shards(
     documents: Spill,
     options: VectorOptions,
     files: FileOptions,
-    propose: Proposal,
+    list_candidates: ListCandidates,
 ) -> tuple[list[Shard], list[Segment]]:
     ranges = documents.ranges(expansion=options.max_ngram_size, split_keys=True)
-    task = partial(_count_shard, driver.space, options, files, propose)
+    task = partial(_count_shard, driver.space, options, files, list_candidates)
     try:
         results = driver.map("tokenizing", task, list(enumerate(ranges)))
     except _RepeatedKeyError as repeat:
@@ -77,12 +77,12 @@ def count_shards(
     return [shard for shard, _ in results], [segment for _, segments in results for segment in segments]
 
 
-def propose_spellings(number: int, found: Occurrences, dfs: Ints) -> Iterator[pa.RecordBatch]:
-    """Proposes the terms by their text."""
+def spelled_candidates(number: int, found: Occurrences, dfs: Ints) -> Iterator[pa.RecordBatch]:
+    """Candidates whose key is the text of the term."""
     for first in range(0, max(len(dfs), 1), _SPELLED_AT_ONCE):
         rows = np.arange(first, min(first + _SPELLED_AT_ONCE, len(dfs)))
         spellings = found.terms.spell(rows).view(pa.binary())
-        yield questions(number, spellings, first, count=found.totals[rows], df=dfs[rows])
+        yield candidate_rows(number, spellings, first, count=found.totals[rows], df=dfs[rows])
 
 
 def by_document(shards: Sequence[Shard]) -> list[list[Shard]]:
@@ -102,7 +102,7 @@ def _count_shard(
     space: Workspace,
     options: VectorOptions,
     files: FileOptions,
-    propose: Proposal,
+    list_candidates: ListCandidates,
     item: tuple[int, KeyRange],
 ) -> tuple[Shard, list[Segment]]:
     number, key_range = item
@@ -123,9 +123,9 @@ def _count_shard(
     bounds = np.append(firsts, len(keys))
     by_size = [(terms, offsets[bounds]) for terms, offsets in found.by_size]
     frequencies = count_terms(by_size, len(found.terms), space.budget.batch_entries)
-    dfs = shard_dfs(frequencies, found.totals, fragment_of)
+    dfs = shard_dfs(frequencies, found.totals)
 
-    bundle = write_bundle(
+    arrays = write_arrays(
         space,
         keys=keys.take(to_arrow(firsts)),
         parts=parts[firsts],
@@ -138,7 +138,7 @@ def _count_shard(
     shard = Shard(
         number,
         fragment_of,
-        bundle,
+        arrays,
         tokens_file,
         parts=range(parts[0], parts[-1] + 1) if len(parts) else range(0),
         records=len(keys),
@@ -147,7 +147,7 @@ def _count_shard(
         ngrams=int(found.tails.sum()),
         has_control_characters=bool((binary_parts(tokens.vocabulary)[1] < ord(" ")).any()),
     )
-    return shard, write_segments(space, propose(number, found, dfs), 2 * space.budget.task_bytes)
+    return shard, write_segments(space, list_candidates(number, found, dfs), 2 * space.budget.task_bytes)
 
 
 def _refuse_repeats(keys: pa.StringArray, starts: Mask, sources: Ints, is_fragment: bool) -> None:

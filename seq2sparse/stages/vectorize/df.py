@@ -9,8 +9,9 @@ from collections import Counter
 from typing import TypeAlias
 
 import numpy as np
+import pyarrow as pa
 
-from seq2sparse.arrays.basics import Ints
+from seq2sparse.arrays.basics import Ints, to_numpy
 from seq2sparse.spill.order import Groups
 from seq2sparse.stages.vectorize.tf import TermFrequencies
 
@@ -18,27 +19,23 @@ from seq2sparse.stages.vectorize.tf import TermFrequencies
 Histogram: TypeAlias = Counter[int]
 
 
-def shard_dfs(frequencies: TermFrequencies, totals: Ints, fragment_of: int | None) -> Ints:
-    """The shard's share of each term's DF: its total, less its repeats within documents, which are few.
-
-    The fragments of one document must count once between them, so each gives, instead of 1, a negative
-    number that names the document.
-    """
-    if fragment_of is not None:
-        return np.full(len(totals), -1 - fragment_of, np.int32)
+def shard_dfs(frequencies: TermFrequencies, totals: Ints) -> Ints:
+    """Each term's DF within one shard: its total, less its repeats within documents, which are few."""
     repeated, dfs = np.flatnonzero(frequencies.counts > 1), totals.astype(np.int32)
     repeats = frequencies.counts.take(repeated).astype(np.int32) - 1
     np.subtract.at(dfs, frequencies.terms.take(repeated), repeats)
     return dfs
 
 
-def merge_dfs(shares: Ints, terms: Groups) -> Ints:
-    """Adds up each term's shares. Those that name one document count as 1 between them."""
-    if len(named := np.flatnonzero(shares < 0)):
-        _, firsts = np.unique(terms.of_row.take(named) << 32 | -shares.take(named), return_index=True)
-        shares = np.maximum(shares, 0)
-        shares[named.take(firsts)] = 1
-    return terms.sums(shares)
+def merge_dfs(candidates: pa.RecordBatch, terms: Groups, first_fragments: Ints | None) -> Ints:
+    """Adds up the shards' DFs. The fragments of a document, which have one first fragment, count once."""
+    dfs = to_numpy(candidates["df"])
+    if first_fragments is not None:
+        pairs = terms.of_row << 32 | first_fragments.take(to_numpy(candidates["shard"]))
+        counted = np.zeros(len(dfs), np.bool_)
+        counted[np.unique(pairs, return_index=True)[1]] = True
+        dfs = dfs * counted
+    return terms.sums(dfs)
 
 
 def histogram_of(values: Ints) -> Histogram:
@@ -48,7 +45,5 @@ def histogram_of(values: Ints) -> Histogram:
 
 def sigma(dfs: Histogram) -> float:
     """`sqrt(Σdf² / (terms − 1))`. Mahout's BasicStats takes the deviation from 0, not from the mean."""
-    terms = dfs.total()
-    return (
-        math.sqrt(sum(df * df * count for df, count in dfs.items()) / (terms - 1)) if terms > 1 else math.inf
-    )
+    terms, squares = dfs.total(), sum(df * df * count for df, count in dfs.items())
+    return math.sqrt(squares / (terms - 1)) if terms > 1 else math.inf

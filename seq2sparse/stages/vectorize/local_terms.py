@@ -9,7 +9,7 @@ import pyarrow as pa
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.arrays.basics import Ints, group_starts, join_strings, offsets_of, to_arrow
 from seq2sparse.arrays.sorting import sort_integers
-from seq2sparse.spill.bundles import Bundle
+from seq2sparse.spill.array_files import ArrayFile
 
 
 @dataclass(frozen=True)
@@ -35,9 +35,9 @@ class LocalTerms:
         return {"words": self.words} | {f"{ngrams.shape[1]}-grams": ngrams for ngrams in self.ngrams}
 
     @classmethod
-    def load(cls, bundle: Bundle, max_ngram_size: int) -> Self:
+    def load(cls, arrays: ArrayFile, max_ngram_size: int) -> Self:
         sizes = range(2, max_ngram_size + 1)
-        return cls(bundle.strings("words"), [bundle.numbers(f"{n}-grams").reshape(-1, n) for n in sizes])
+        return cls(arrays.strings("words"), [arrays.numbers(f"{n}-grams").reshape(-1, n) for n in sizes])
 
 
 class Occurrences(NamedTuple):
@@ -98,10 +98,7 @@ def _first_places(offsets: Ints, count: int) -> Ints:
 
 
 def _number(keys: Ints, first: int) -> tuple[Ints, Ints, Ints]:
-    """Numbers the distinct keys in order, from `first`.
-
-    Gives the number of each key, the distinct keys, and how often each occurs.
-    """
+    """Numbers the distinct keys from `first`. Gives each key's number, the distinct keys and their counts."""
     keys, order = sort_integers(keys)
     starts = group_starts(keys)
     numbers = np.empty(len(keys), np.int32)

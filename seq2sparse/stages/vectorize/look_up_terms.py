@@ -1,8 +1,7 @@
-"""Lookup: gives each shard the ids and DFs of its own terms.
+"""Gives each shard the ids and DFs of its own terms, and counts its documents that hold a dictionary term.
 
-Reads a shard's replies. Writes them as a bundle, and spills the dictionary's entries for the terms that the
-shard owns: the only n-grams that are ever spelled. Also counts the documents that hold a dictionary term,
-which no weight can be computed without. Holds one shard's terms.
+Reads a shard's replies, and writes them as an array file. Each dictionary term is owned by one shard, which
+spells it and spills it for `write_term_files`. Holds one shard's terms.
 """
 
 from collections.abc import Iterator, Sequence
@@ -15,7 +14,7 @@ import pyarrow as pa
 from seq2sparse.arrays.basics import Ints, to_numpy
 from seq2sparse.arrays.sorting import integer_order
 from seq2sparse.engines.workspace import Driver, Workspace
-from seq2sparse.spill.bundles import Bundle, write_bundle
+from seq2sparse.spill.array_files import ArrayFile, write_arrays
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.segments import KeyRange, Segment, table, write_segments
 from seq2sparse.stages.shared.replies import Replies, Reply
@@ -24,7 +23,7 @@ from seq2sparse.stages.vectorize.local_terms import LocalTerms
 
 
 class Lookup(NamedTuple):
-    bundle: Bundle
+    arrays: ArrayFile
     """ids (-1 outside the dictionary) and dfs for each local term; in_dictionary for each document."""
     entries: list[Segment]
     """Columns: key (the id), term, score, df. There are none where the dictionary is a model's."""
@@ -46,21 +45,21 @@ def look_up(
 
 def _look_up(space: Workspace, max_ngram_size: int, item: tuple[Shard, Reply, KeyRange | None]) -> Lookup:
     shard, reply, owned = item
-    terms = LocalTerms.load(shard.bundle, max_ngram_size)
+    terms = LocalTerms.load(shard.arrays, max_ngram_size)
     ids, dfs = _ids_and_dfs(reply, len(terms))
     entries = _entries(terms, ids, dfs, owned.read_unsorted(), space.budget.batch_entries) if owned else ()
 
-    known, offsets = ids >= 0, shard.bundle.numbers("offsets")
+    known, offsets = ids >= 0, shard.arrays.numbers("offsets")
     in_dictionary = np.diff(offsets) > 0
-    known_entries = known.take(shard.bundle.numbers("terms"))
+    known_entries = known.take(shard.arrays.numbers("terms"))
     in_dictionary[in_dictionary] = np.logical_or.reduceat(known_entries, offsets[:-1][in_dictionary])
 
     words = slice(len(terms.words))
     return Lookup(
-        write_bundle(space, ids=ids, dfs=dfs, in_dictionary=in_dictionary),
+        write_arrays(space, ids=ids, dfs=dfs, in_dictionary=in_dictionary),
         write_segments(space, entries, 2 * space.budget.task_bytes),
         int(np.count_nonzero(in_dictionary)),
-        int(shard.bundle.numbers("totals")[words][known[words]].sum()),
+        int(shard.arrays.numbers("totals")[words][known[words]].sum()),
     )
 
 
@@ -76,10 +75,6 @@ def _entries(
 ) -> Iterator[pa.RecordBatch]:
     order = integer_order(to_numpy(owned["row"]))
     for first in range(0, len(order), batch_rows):
-        rows, scores = (
-            to_numpy(owned[name]).take(order[first : first + batch_rows]) for name in ("row", "score")
-        )
-        rows = rows.astype(np.intp)
-        yield table(
-            key=ids.take(rows).view(np.uint32), term=terms.spell(rows), score=scores, df=dfs.take(rows)
-        )
+        batch = order[first : first + batch_rows]
+        rows, scores = to_numpy(owned["row"])[batch].astype(np.intp), to_numpy(owned["score"])[batch]
+        yield table(key=ids[rows].view(np.uint32), term=terms.spell(rows), score=scores, df=dfs[rows])

@@ -1,12 +1,13 @@
-"""Model: answers the shards' questions from a finished run's dictionary, for `transform`.
+"""Matches the shards' candidates with a finished run's dictionary, for `transform`.
 
 Reads the model's dictionary and DF files, which Mahout leaves in no dependable order. Merges them by id,
-and then by term with the shards' proposals. Holds one range of terms.
+and then by term with the candidates. Holds one range of terms.
 """
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -56,11 +57,7 @@ def load_model(driver: Driver, result: Result, needs_df: bool) -> Model:
     files += [(file, False) for file in result.df_files()] if needs_df else []
     step = driver.space.budget.task_bytes
     splits = [(file, is_terms, start) for file, is_terms in files for start in range(0, file.size or 1, step)]
-    segments = [
-        segment
-        for segments in driver.map("reading the model", partial(_spill_by_id, driver.space), splits)
-        for segment in segments
-    ]
+    segments = [*chain(*driver.map("reading the model", partial(_spill_by_id, driver.space), splits))]
     damaged = f"the model {result.folder} is damaged or incomplete"
     if not segments:
         raise InputError(f"{damaged}: its dictionary is empty; make it again")
@@ -78,8 +75,8 @@ def load_model(driver: Driver, result: Result, needs_df: bool) -> Model:
     return Model(Spill(driver, [part.terms for part in joined]), size, documents, dfs, most_words, copies)
 
 
-def answer_from_model(driver: Driver, model: Model, proposals: Sequence[Segment]) -> Replies:
-    asked = Spill(driver, proposals)
+def answer_from_model(driver: Driver, model: Model, candidates: Sequence[Segment]) -> Replies:
+    asked = Spill(driver, candidates)
     items = [(rows, model.terms.select(rows.low, rows.high)) for rows in asked.ranges(beside=model.terms)]
     segments = driver.map("matching terms", partial(_answer, driver.space), items)
     asked.remove()
@@ -134,9 +131,5 @@ def _answer(space: Workspace, item: tuple[KeyRange, KeyRange]) -> Segment:
         raise InputError("the model is damaged: its dictionary holds a term twice; make it again")
     places = pc.index_in(asked["key"], known["key"])
     rows = to_numpy(pc.indices_nonzero(places.is_valid())).view(np.int64)
-    columns = {
-        "rank": to_numpy(known["id"]),
-        "df": to_numpy(known["df"]),
-        "slot": np.zeros(len(known), np.uint32),
-    }
-    return write_replies(space, asked, rows, to_numpy(places.drop_null()), **columns)
+    ids, dfs, slots = to_numpy(known["id"]), to_numpy(known["df"]), np.zeros(len(known), np.uint32)
+    return write_replies(space, asked, rows, to_numpy(places.drop_null()), rank=ids, df=dfs, slot=slots)

@@ -1,12 +1,12 @@
-"""N-grams: proposes terms as tuples of integers, and scores them by their log-likelihood ratio.
+"""Lists n-grams as candidates for the dictionary, as tuples of integers, so that none has to be spelled.
 
-The tuples must sort as the text would, so that ids come out in byte order without building any string.
-So each word has two symbols: the rank of "word", for the last place, and of "word ", for the others.
-The tuple of an n-gram's head, with its space, then sorts just before all the n-grams that begin with it,
-and carries their total (order inversion).
+The tuples must sort as the text would, since ids follow byte order. So each word has two symbols: the rank
+of "word", used in the last place, and the rank of "word ", used in the others. An n-gram's head is all but
+its last word. The head's tuple sorts just before the n-grams that begin with it, and so can bring them the
+total that their log-likelihood ratio needs. MapReduce calls this order inversion.
 
-Only a word with a control character can sort between "word" and "word ". Without any, the two are
-neighbours, and ranking the words alone is enough.
+Only a word with a control character can sort between "word" and "word ". Without any, ranking the words
+alone is enough.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,19 +20,19 @@ from seq2sparse.arrays.basics import Ints, Mask, join_strings, string_scalar
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.spill.segments import Segment, write_segment, write_segments
 from seq2sparse.stages.shared.rank_words import rank_words, read_ranks
-from seq2sparse.stages.shared.replies import Reply, questions
+from seq2sparse.stages.shared.replies import Reply, candidate_rows
 from seq2sparse.stages.vectorize.count_terms import Shard
 from seq2sparse.stages.vectorize.local_terms import LocalTerms, Occurrences
 from seq2sparse.stages.vectorize.tuples import TupleKeys
 
 
-def propose_words(number: int, found: Occurrences, dfs: Ints) -> Iterator[pa.RecordBatch]:
-    """Asks for each word's rank, and for the number of n-grams that end with it."""
-    yield questions(number, found.terms.words.view(pa.binary()), weight=found.tails)
+def word_candidates(number: int, found: Occurrences, dfs: Ints) -> Iterator[pa.RecordBatch]:
+    """The words, to be ranked, each with the number of n-grams that end with it."""
+    yield candidate_rows(number, found.terms.words.view(pa.binary()), weight=found.tails)
 
 
 class NGrams(NamedTuple):
-    """What the dictionary must know to read and score proposed tuples."""
+    """What the dictionary must know to read and score the tuples."""
 
     keys: TupleKeys
     total: int
@@ -47,17 +47,18 @@ class _Words(NamedTuple):
     tails: Ints
 
 
-def propose_ngrams(
+def ngram_candidates(
     driver: Driver, shards: Sequence[Shard], words: Sequence[Segment], max_size: int
 ) -> tuple[list[Segment], NGrams]:
-    """Turns the runs of `propose_words` into runs that propose every term to the dictionary."""
+    """Ranks the words of `word_candidates`, and spills every term of every shard as a tuple."""
     if with_spaced := any(shard.has_control_characters for shard in shards):
-        words = [*words, *driver.map("spacing words", partial(_propose_spaced, driver.space), shards)]
+        words = [*words, *driver.map("spacing words", partial(_spaced_words, driver.space), shards)]
     ranks, count = rank_words(driver, words)
     symbols = count if with_spaced else 2 * count
-    ngrams = NGrams(TupleKeys(max_size, symbols.bit_length()), sum(shard.ngrams for shard in shards))
+    keys = TupleKeys(max_size, symbols.bit_length(), driver.space.budget.integer_key_bits)
+    ngrams = NGrams(keys, sum(shard.ngrams for shard in shards))
     items = [(shard, ranks.to(shard.number)) for shard in shards]
-    segments = driver.map("counting n-grams", partial(_propose, driver.space, ngrams, with_spaced), items)
+    segments = driver.map("counting n-grams", partial(_spill, driver.space, ngrams, with_spaced), items)
     ranks.remove()
     return [segment for own in segments for segment in own], ngrams
 
@@ -72,38 +73,39 @@ def head_totals(sizes: Ints, is_head: Mask, counts: Ints, ngrams: Ints) -> Ints:
     return totals
 
 
-def _propose_spaced(space: Workspace, shard: Shard) -> Segment:
-    words = shard.bundle.strings("words")
+def _spaced_words(space: Workspace, shard: Shard) -> Segment:
+    words = shard.arrays.strings("words")
     spaced = join_strings([words, string_scalar(" ")], "").view(pa.binary())
     return write_segment(
-        space, questions(shard.number, spaced, len(words), weight=np.zeros(len(words), np.int64))
+        space, candidate_rows(shard.number, spaced, len(words), weight=np.zeros(len(words), np.int64))
     )
 
 
-def _propose(space: Workspace, ngrams: NGrams, with_spaced: bool, item: tuple[Shard, Reply]) -> list[Segment]:
+def _spill(space: Workspace, ngrams: NGrams, with_spaced: bool, item: tuple[Shard, Reply]) -> list[Segment]:
     shard, reply = item
-    terms = LocalTerms.load(shard.bundle, ngrams.keys.size)
+    terms = LocalTerms.load(shard.arrays, ngrams.keys.size)
     ranks, tails, _ = read_ranks(reply, len(terms.words) * (2 if with_spaced else 1))
     last, inner = np.split(ranks + 1, 2) if with_spaced else (2 * ranks + 1, 2 * ranks + 2)
     words = _Words(last, inner, tails.astype(np.min_scalar_type(ngrams.total)))
-    proposals = _proposals(ngrams.keys, shard, terms, words, space.budget.batch_entries)
-    return write_segments(space, proposals, 2 * space.budget.task_bytes)
+    candidates = _tuple_rows(ngrams.keys, shard, terms, words, space.budget.batch_entries)
+    return write_segments(space, candidates, 2 * space.budget.task_bytes)
 
 
-def _proposals(
+def _tuple_rows(
     keys: TupleKeys, shard: Shard, terms: LocalTerms, words: _Words, batch_rows: int
 ) -> Iterator[pa.RecordBatch]:
-    """A row for each term, and one with a DF of 0 for each term that is the head of others."""
-    totals, dfs, head_counts = map(shard.bundle.numbers, ("totals", "dfs", "heads"))
+    """A row for each term, and a further one for each term that is the head of longer ones."""
+    totals, dfs, head_counts = map(shard.arrays.numbers, ("totals", "dfs", "heads"))
     first = 0
     for matrix in (np.arange(len(terms.words))[:, None], *terms.ngrams):
         for batch in np.split(matrix, range(batch_rows, len(matrix), batch_rows)):
             rows, tail = slice(first, first + len(batch)), batch[:, -1].astype(np.intp)
             inner, tails = [words.inner.take(column) for column in batch.T[:-1]], words.tails.take(tail)
             tuples = keys.encode([*inner, words.last.take(tail)])
-            yield questions(shard.number, tuples, first, count=totals[rows], df=dfs[rows], tail=tails)
+            columns = {"count": totals[rows], "df": dfs[rows], "tail": tails}
+            yield candidate_rows(shard.number, tuples, first, **columns, is_head=np.zeros(len(tail), "u1"))
             heads = np.flatnonzero(head_counts[rows])
             tuples = keys.encode([words.inner[column] for column in batch[heads].T])
-            counts, no_dfs = head_counts[rows][heads], np.zeros_like(dfs[heads])
-            yield questions(shard.number, tuples, count=counts, df=no_dfs, tail=tails[heads])
+            columns = {"count": head_counts[rows][heads], "df": dfs[rows][heads], "tail": tails[heads]}
+            yield candidate_rows(shard.number, tuples, **columns, is_head=np.ones(len(heads), "u1"))
             first += len(batch)

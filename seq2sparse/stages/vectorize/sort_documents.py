@@ -1,7 +1,7 @@
-"""Read: puts the documents in the order of the output.
+"""Sorts the input's records into the order of the output, which is by part and then by key.
 
-Reads the input's splits, and spills the records by (part, key). From here on a task holds a range of
-keys, so the records of one key meet, and a part file is the tasks' output end to end. Holds one run.
+Reads the input's splits, and spills their records. A later task reads one range of keys, so the records of
+a key meet, and a part file is the tasks' output end to end. Holds one segment.
 """
 
 from collections.abc import Iterator
@@ -29,7 +29,7 @@ from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.segments import Segment, table, write_segments
 from seq2sparse.stages.shared.parts import part_of
 
-# Sorting text takes less memory than counting it, and fewer runs merge faster.
+# Sorting text takes less memory than counting it, and fewer segments merge faster.
 _EXPANSION = 0.4
 # The workers start at different times, and short tasks still let them end together. On HDFS, opening
 # the file for each costs more than that saves.
@@ -86,7 +86,7 @@ def _sort_keys(keys: pa.StringArray, parts: int) -> pa.BinaryArray:
 def _spill_split(
     space: Workspace, parts: int, only: pa.Array | None, split: Split
 ) -> tuple[list[Segment], int] | None:
-    """The split's runs and its number of malformed documents, or None if its rows need numbers first."""
+    """The split's segments and its number of malformed documents, or None if its rows need numbers."""
     malformed = 0
 
     def row_batches() -> Iterator[pa.RecordBatch]:
@@ -99,7 +99,7 @@ def _spill_split(
             yield rows if only is None else rows.filter(pc.is_in(documents.keys, only))
 
     try:
-        # A little over a split's size, so that its last few records do not make a run of their own.
+        # A little over a split's size, so that its last few records do not make a segment of their own.
         segments = write_segments(space, row_batches(), int(1.25 * space.budget.task_bytes / _EXPANSION))
     except RowNumbersNeeded:
         return None

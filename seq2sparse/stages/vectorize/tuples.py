@@ -10,8 +10,6 @@ from seq2sparse.arrays.basics import Ints, binary_array, binary_parts, to_arrow,
 from seq2sparse.spill.segments import Key
 
 _SYMBOL = np.dtype(">u4")
-# Keys are bytes when they do not fit in this. One bit is spare, so that every key has a successor.
-_INTEGER_BITS = 63
 
 
 @dataclass(frozen=True)
@@ -20,11 +18,12 @@ class TupleKeys:
 
     size: int
     bits: int
+    integer_bits: int
 
     @property
     def _are_integers(self) -> bool:
         """Integers sort several times faster than bytes."""
-        return self.size * self.bits <= _INTEGER_BITS
+        return self.size * self.bits <= self.integer_bits
 
     def encode(self, columns: Sequence[Ints]) -> pa.Array:
         count = len(columns[0])
@@ -36,16 +35,13 @@ class TupleKeys:
         symbols = np.zeros((count, self.size), _SYMBOL)
         for place, column in enumerate(columns):
             symbols[:, place] = column
-        return binary_array(
-            np.arange(count + 1) * self.size * _SYMBOL.itemsize, symbols.view(np.uint8).ravel()
-        )
+        offsets = np.arange(count + 1) * self.size * _SYMBOL.itemsize
+        return binary_array(offsets, symbols.view(np.uint8).ravel())
 
     def lengths(self, keys: pa.Array) -> Ints:
         """How many symbols each tuple has."""
         if self._are_integers:
-            rests = (
-                to_numpy(keys) & np.uint64((1 << self._shift(place)) - 1) for place in range(1, self.size)
-            )
+            rests = (to_numpy(keys) & np.uint64((1 << self._shift(n)) - 1) for n in range(1, self.size))
         else:
             rests = (column for column in binary_parts(keys)[1].view(np.uint32).reshape(-1, self.size).T[1:])
         lengths = np.ones(len(keys), np.uint8)

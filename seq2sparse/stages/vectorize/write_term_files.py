@@ -19,7 +19,7 @@ from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import encode_doubles, encode_ints, encode_longs, encode_texts
 from seq2sparse.options.groups import FileOptions, VectorOptions
-from seq2sparse.spill.bundles import Bundle, write_bundle
+from seq2sparse.spill.array_files import ArrayFile, write_arrays
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.segments import KeyRange
 from seq2sparse.stages.shared.assemble_files import OutputFile, Pieces, PieceWriter, finished_files
@@ -38,7 +38,7 @@ class TermFiles(NamedTuple):
 
 class _Written(NamedTuple):
     pieces: Pieces
-    costs: Bundle
+    costs: ArrayFile
     cost: int
 
 
@@ -118,7 +118,7 @@ def _write_entries(
                 file_names.FREQUENCY, _FREQUENCY, ids // _frequencies_per_chunk(files), encoded_ids, dfs
             )
     costs = _TERM_BYTES + 2 * _utf16_lengths(rows["term"])
-    return _Written(out.pieces, write_bundle(space, costs=costs), int(costs.sum()))
+    return _Written(out.pieces, write_arrays(space, costs=costs), int(costs.sum()))
 
 
 def _wordcount(options: VectorOptions, files: FileOptions) -> tuple[str, Layout]:

@@ -56,7 +56,7 @@ class _Share(NamedTuple):
     group: list[tuple[Shard, Lookup]]
     rows: range
     is_whole: bool
-    """Whether no other share needs these shards' bundles."""
+    """Whether no other share needs these shards' array files."""
 
 
 class _Documents(NamedTuple):
@@ -129,15 +129,15 @@ def _path(weight: str, part: int) -> str:
 
 
 def _load(shard: Shard, lookup: Lookup) -> _Documents:
-    frequencies = TermFrequencies(*map(shard.bundle.numbers, ("offsets", "terms", "counts")))
+    frequencies = TermFrequencies(*map(shard.arrays.numbers, ("offsets", "terms", "counts")))
     return _Documents(
-        shard.bundle.strings("keys"),
-        shard.bundle.numbers("parts"),
+        shard.arrays.strings("keys"),
+        shard.arrays.numbers("parts"),
         np.diff(frequencies.offsets) > 0,
-        lookup.bundle.numbers("in_dictionary"),
+        lookup.arrays.numbers("in_dictionary"),
         frequencies,
-        lookup.bundle.numbers("ids"),
-        lookup.bundle.numbers("dfs"),
+        lookup.arrays.numbers("ids"),
+        lookup.arrays.numbers("dfs"),
     )
 
 
@@ -168,8 +168,8 @@ def _write_share(space: Workspace, recipe: Recipe, share: _Share) -> tuple[Piece
     )
     if share.is_whole:
         for shard, lookup in share.group:
-            space.discard(shard.bundle.location)
-            space.discard(lookup.bundle.location)
+            space.discard(shard.arrays.location)
+            space.discard(lookup.arrays.location)
     with PieceWriter(space) as out:
         writer = _Writer(recipe, documents, out)
         for start, stop in _batches(documents, share.rows, space.budget.batch_entries):

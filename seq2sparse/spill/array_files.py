@@ -1,4 +1,4 @@
-"""Bundles: named arrays that one task stores and another loads, each on its own."""
+"""Array files: named arrays that one task stores and another loads one by one, much as in a `.npz`."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -13,7 +13,7 @@ from seq2sparse.storage.location import Location
 
 
 @dataclass(frozen=True)
-class Bundle:
+class ArrayFile:
     location: Location
     contents: dict[str, tuple[int, int, str]]
     """The offset, length in bytes and dtype of each array."""
@@ -26,7 +26,7 @@ class Bundle:
         return binary_array(self.numbers(f"{name}.offsets"), self.numbers(f"{name}.bytes")).view(pa.string())
 
 
-def write_bundle(space: Workspace, **arrays: NDArray[Any] | pa.StringArray) -> Bundle:
+def write_arrays(space: Workspace, **arrays: NDArray[Any] | pa.StringArray) -> ArrayFile:
     flat = {}
     for name, array in arrays.items():
         if isinstance(array, np.ndarray):
@@ -38,4 +38,4 @@ def write_bundle(space: Workspace, **arrays: NDArray[Any] | pa.StringArray) -> B
         for name, array in flat.items():
             contents[name] = file.tell(), array.nbytes, array.dtype.str
             file.write(array.view(np.uint8).data)
-    return Bundle(location, contents)
+    return ArrayFile(location, contents)

@@ -1,4 +1,4 @@
-"""Runs the local engine's followers in threads, so that output reaches the disk while more is computed."""
+"""Runs the local engine's consumers in threads, so that output reaches the disk while more is computed."""
 
 import queue
 import threading
@@ -6,20 +6,20 @@ from collections.abc import Sequence
 from concurrent.futures import CancelledError, Future, wait
 from typing import Any
 
-from seq2sparse.engines.base import Follower
+from seq2sparse.engines.base import Consumer
 
 # Closing a file on HDFS often idles for 0.4 s, in which others can be written.
 _THREADS = 8
 _POLL_SECONDS, _STOP_SECONDS = 0.05, 1.0
 
 
-class Following:
-    def __init__(self, followers: Sequence[Follower], items: Sequence[Future[Any]]) -> None:
-        self.futures: list[Future[Any]] = [Future() for _ in followers]
+class ConsumerThreads:
+    def __init__(self, consumers: Sequence[Consumer], items: Sequence[Future[Any]]) -> None:
+        self.futures: list[Future[Any]] = [Future() for _ in consumers]
         self.failure: Exception | None = None
         self._items, self._is_stopped = items, False
-        self._waiting: queue.SimpleQueue[tuple[Follower, Future[Any]] | None] = queue.SimpleQueue()
-        for call in [*zip(followers, self.futures, strict=True), *[None] * _THREADS]:
+        self._waiting: queue.SimpleQueue[tuple[Consumer, Future[Any]] | None] = queue.SimpleQueue()
+        for call in [*zip(consumers, self.futures, strict=True), *[None] * _THREADS]:
             self._waiting.put(call)
 
     def start(self) -> None:
@@ -27,15 +27,15 @@ class Following:
             threading.Thread(target=self._serve, daemon=True).start()
 
     def stop(self) -> None:
-        """After a failure or a signal, no follower may go on writing while its folder is removed."""
+        """After a failure or a signal, no consumer may go on writing while its folder is removed."""
         self._is_stopped = True
         wait([future for future in self.futures if not future.cancel()], _STOP_SECONDS)
 
     def _serve(self) -> None:
-        for follower, future in iter(self._waiting.get, None):
+        for consumer, future in iter(self._waiting.get, None):
             if future.set_running_or_notify_cancel():
                 try:
-                    future.set_result(follower.task(map(self._result, follower.items)))
+                    future.set_result(consumer.task(map(self._result, consumer.items)))
                 except Exception as error:
                     self.failure = self.failure or error
                     future.set_exception(error)
