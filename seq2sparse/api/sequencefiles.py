@@ -14,7 +14,7 @@ from seq2sparse.formats.writables.classes import Compression, codec_class
 from seq2sparse.formats.writables.python_values import ENCODERS, UNSUITABLE, class_of, to_python
 from seq2sparse.storage.checksums import open_verified
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.publish.single_files import publish_file
+from seq2sparse.storage.publish.single_files import publish_files
 from seq2sparse.tools.mahout.files import find_files
 
 _RECORDS_AT_ONCE = 1000
@@ -59,7 +59,7 @@ def write_sequencefile(
         _class("key_class", key_class, key), _class("value_class", value_class, value), compression
     )
     count = 0
-    with publish_file(target) as file:
+    with publish_files([target]) as (file,):
         file.write(layout.header())
         while batch:
             keys, values = zip(*batch, strict=True)

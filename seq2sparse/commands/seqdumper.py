@@ -37,4 +37,4 @@ def command(inputs: tuple[str, ...], output: str | None, **keywords: Any) -> Non
     target = mahout_tools.dump_target(output, settings)
     found = find_inputs(inputs, settings, [target] if target else [])
     pieces = dump_records(found.named, found.files, dump, settings.temp_dir)
-    mahout_tools.write_dump(pieces, target, [file.location for file in found.files])
+    mahout_tools.write_dump(pieces, target, found.reads)

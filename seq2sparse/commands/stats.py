@@ -49,7 +49,8 @@ def command(
 
     from seq2sparse.commands.shared.stats_text import describe
     from seq2sparse.results.folder import Result
-    from seq2sparse.storage.publish.single_files import publish_file
+    from seq2sparse.results.ownership.guard import protect_run
+    from seq2sparse.storage.publish.single_files import publish_files
     from seq2sparse.storage.resolve import Resolver
     from seq2sparse.tools.sorting import sorting_driver
     from seq2sparse.tools.stats import measure
@@ -57,13 +58,13 @@ def command(
     locate = Resolver(fs, properties).locate
     result, picture = Result(locate(run)), locate(plot) if plot else None
     if picture:
-        result.protect(picture)
+        protect_run(result.folder, picture)
     with sorting_driver(locate(temp_dir) if temp_dir else None) as driver, result.unchanged():
         stats = measure(result, driver, min(top, sys.maxsize))
     if picture:
         from seq2sparse.commands.shared.stats_plot import draw
 
-        with publish_file(picture) as file:
+        with publish_files([picture]) as (file,):
             draw(stats, file)
     text = json.dumps(asdict(stats), indent=2) + "\n" if as_json else describe(stats)
     print_bytes([text.encode()])

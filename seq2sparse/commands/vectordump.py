@@ -77,7 +77,7 @@ def command(
     dump = VectorDump(**{field.name: keywords.pop(field.name) for field in fields(VectorDump)})
     settings = mahout_tools.settings_of(keywords, quiet, writes_sequencefiles=False)
     target = mahout_tools.dump_target(output, settings)
-    files = find_inputs(inputs, settings, [target] if target else []).files
-    term_files = find_files(settings.expand(dictionary)) if dictionary else []
-    pieces = dump_vectors(files, read_terms(term_files, dictionary_type) if term_files else None, dump)
-    mahout_tools.write_dump(pieces, target, [file.location for file in files + term_files])
+    found = find_inputs(inputs, settings, [target] if target else [])
+    term_files = find_files(settings.expand(dictionary), found.reads) if dictionary else []
+    pieces = dump_vectors(found.files, read_terms(term_files, dictionary_type) if term_files else None, dump)
+    mahout_tools.write_dump(pieces, target, found.reads)

@@ -6,7 +6,7 @@ The task that reads a file checks the rest. Nothing here imports NumPy or Arrow.
 
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, Literal
 
@@ -18,7 +18,6 @@ from seq2sparse.inputs.listing import SPOOL, Found, Listing, is_spooled
 from seq2sparse.inputs.opening import InputFile, mixed_kinds, read_head
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.storage.location import Entry, Location
-from seq2sparse.storage.publish.artifacts import Artifacts
 from seq2sparse.storage.streams import reporting
 
 _JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
@@ -46,15 +45,14 @@ def discover(
     entries: Sequence[Entry],
     options: InputOptions,
     *,
-    output: Location | None,
+    admits: Callable[[Entry], bool] = lambda _: True,
     plain_text: Literal["files", "lines"] = "files",
-    writes: Artifacts | None = None,
 ) -> Corpus:
     """`plain_text` says what a document of a text file is.
 
-    `writes` names what the command puts in `output`, if it is neither of the two jobs.
+    `admits` is asked about each file and folder, and turns away the results of earlier runs.
     """
-    listing = Listing(entries, output, writes)
+    listing = Listing(entries, admits)
     usual = [(entry, [file for file in found if not file.underscored]) for entry, found in listing.by_input]
     classified = _classify(usual, options, plain_text)
     # Hadoop's jobs leave _logs and _temporary beside their parts, but among texts _intro.txt is one more.

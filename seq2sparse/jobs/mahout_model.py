@@ -52,7 +52,7 @@ def check_flags(
             f"{result.folder} lacks its tokens or its vectors, so the flags cannot be checked"
         )
         return options
-    tokens = discover(token_files, InputOptions(), output=None)
+    tokens = discover(token_files, InputOptions())
     if not corpus.tokenized:
         _check_analyzer(result, options.analyzer, tokens, corpus, analyzer_given)
 

@@ -13,7 +13,7 @@ from typing import Any, Literal
 from seq2sparse.engines.budget import Budget, plan_budget
 from seq2sparse.engines.local import LocalEngine
 from seq2sparse.engines.workspace import Driver, Progress, Workspace
-from seq2sparse.errors import InputError, OptionError, missing_extra
+from seq2sparse.errors import OptionError, missing_extra
 from seq2sparse.formats import file_names
 from seq2sparse.inputs.discover import Corpus, discover, spool
 from seq2sparse.jobs.executors import check_reach, cluster_budget
@@ -21,10 +21,11 @@ from seq2sparse.limits import MIB
 from seq2sparse.options.groups import RunOptions
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.reading import InputOptions
-from seq2sparse.results.manifest import encode_manifest, read_manifest
+from seq2sparse.results.manifest import encode_manifest
+from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, VECTOR_RUN
+from seq2sparse.results.ownership.guard import FolderGuard, protect_other_job
+from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.location import Entry, Location
-from seq2sparse.storage.publish.file_names import COOCCUR_RUN, VECTOR_RUN
-from seq2sparse.storage.publish.guards import Guard
 from seq2sparse.storage.publish.output import Output
 
 STANDARD_INPUT = "-"
@@ -67,25 +68,23 @@ def open_run(
     folder, temp_dir = resolver.locate(output), resolver.locate(run.temp_dir) if run.temp_dir else None
     if not inputs:
         raise OptionError("there is no input: give -i")
+    named_by_options = list(resolver.reads)
     entries = [
         entry for text in inputs for entry in ([None] if text == STANDARD_INPUT else resolver.expand(text))
     ]
-    _refuse_other_command(folder, command)
-    kinds = COOCCUR_RUN if command == "cooccur" else VECTOR_RUN
-    # A glob may match an earlier result, which is not read. Any file that is read is checked below.
-    roots = [entry.location for entry in entries if entry]
-    reads = keywords.reads + [root for root in roots if len(roots) == 1 or not kinds.includes(root.name)]
-    with Output(
-        folder, kinds, overwrite=run.overwrite, reads=reads, temp_dir=temp_dir, shares_scratch=on_spark
-    ) as held:
+    protect_other_job(folder, command)
+    artifacts = COOCCUR_RUN if command == "cooccur" else VECTOR_RUN
+    reads = Reads(resolver.reads, [folder], artifacts)
+    guard = FolderGuard(folder, artifacts, reads, run.overwrite, temp_dir)
+    with Output(guard, shares_scratch=on_spark) as held:
         if ignored:
             progress.note(f"these properties have no effect here: {', '.join(ignored)}")
-        corpus = _find_corpus(entries, reading, held, "lines" if command == "cooccur" else "files")
-        # A link in an input folder may lead into the output. `held` checks this list again as it publishes.
-        reads += _stored_files(corpus, held.scratch)
-        Guard(folder, kinds, run.overwrite, reads, temp_dir).outgoing()
+        corpus = _find_corpus(
+            entries, reading, reads, held.scratch, "lines" if command == "cooccur" else "files"
+        )
+        guard.outgoing()  # A link in an input folder may have led into the output.
         with (
-            _spark_driver(run, budget, corpus, keywords.reads, held, progress)
+            _spark_driver(run, budget, corpus, named_by_options, held, progress)
             if on_spark
             else _local_driver(run, budget, corpus, held, progress)
         ) as driver:
@@ -93,40 +92,22 @@ def open_run(
             yield RunContext(command, names, driver, corpus, held)
 
 
-def _refuse_other_command(folder: Location, command: str) -> None:
-    """The jobs share some file names, so one would otherwise take the other's result for its own."""
-    found = folder.stat()
-    try:
-        manifest = read_manifest(folder) if found and found.is_dir else None
-    except InputError:
-        return  # A damaged record is about to be replaced.
-    if manifest and manifest.command != command:
-        raise OptionError(
-            f"{folder} holds a result of {manifest.command}, which {command} would destroy; choose "
-            "another -o, or remove it yourself"
-        )
-
-
 def _find_corpus(
     entries: Sequence[Entry | None],
     options: InputOptions,
-    output: Output,
+    reads: Reads,
+    scratch: Location,
     plain_text: Literal["files", "lines"],
 ) -> Corpus:
     def stored(entry: Entry | None) -> Entry:
         if entry is None:
-            return spool(sys.stdin.buffer, output.scratch, "stdin")
+            return spool(sys.stdin.buffer, scratch, "stdin")
         if entry.is_stream:
             with entry.location.open() as stream:
-                return spool(stream, output.scratch, str(entry.location))
+                return spool(stream, scratch, str(entry.location))
         return entry
 
-    return discover(list(map(stored, entries)), options, output=output.folder, plain_text=plain_text)
-
-
-def _stored_files(corpus: Corpus, scratch: Location) -> list[Location]:
-    """All but the copies of streams, which are this run's own."""
-    return [file.location for file in corpus.files if not file.location.path.startswith(f"{scratch.path}/")]
+    return discover(list(map(stored, entries)), options, admits=reads.admits, plain_text=plain_text)
 
 
 @contextmanager

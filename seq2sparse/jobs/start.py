@@ -40,12 +40,11 @@ def transform(
     model: str, inputs: Sequence[str], output: str, given: Mapping[str, Any], progress: Progress
 ) -> VectorSummary:
     keywords = Keywords(given)
-    result = Result(keywords.resolver.locate(model))
+    result = Result(keywords.resolver.locate_input(model))
     if result.folder.contains(keywords.resolver.locate(output)):
         raise OptionError(
             f"-o {output} is or lies in the model, which transform never writes to; choose another"
         )
-    keywords.reads.append(result.folder)
     options = model_options(result, keywords, given)
     files = replace(_vector_files(keywords, options), keep_empty=True)
     with open_run("transform", inputs, output, keywords, progress) as context:

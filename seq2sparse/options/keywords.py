@@ -13,7 +13,6 @@ from seq2sparse.limits import MIB
 from seq2sparse.options.groups import FileOptions, PairOptions, RunOptions, VectorOptions
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.storage import resolve
-from seq2sparse.storage.location import Location
 
 _Options = TypeVar("_Options", VectorOptions, PairOptions, FileOptions, InputOptions, RunOptions)
 
@@ -32,8 +31,6 @@ class Keywords:
         self._left = dict(given)
         self._properties = dict(self._left.pop("properties", None) or {})
         self._unused = {name for name in self._properties if not resolve.honours(name)}
-        self.reads: list[Location] = []
-        """The files that the options named."""
         if isinstance(memory := self._left.get("memory"), str):
             self._left["memory"] = parse_size(memory)
         if (temp_dir := self._left.get("temp_dir")) is not None:
@@ -113,8 +110,7 @@ class Keywords:
             return ()
         if not isinstance(given, str | os.PathLike):
             return given
-        file = self.resolver.locate(os.fspath(given))
-        self.reads.append(file)
+        file = self.resolver.locate_input(os.fspath(given))
         try:
             return parse_stop_words(file.read_bytes(), str(file))
         except StorageError as error:

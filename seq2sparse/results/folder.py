@@ -11,8 +11,6 @@ from seq2sparse.options.weights import TFIDF, WEIGHTS
 from seq2sparse.results.manifest import Manifest, read_manifest
 from seq2sparse.storage.changes import unchanged
 from seq2sparse.storage.location import Entry, Location, unbroken
-from seq2sparse.storage.publish.artifacts import checked_name
-from seq2sparse.storage.publish.file_names import COOCCUR_RUN, VECTOR_RUN
 
 if TYPE_CHECKING:
     from seq2sparse.formats.sequencefile.batches import Batch
@@ -52,17 +50,6 @@ class Result:
     def unchanged(self) -> AbstractContextManager[None]:
         """Reading goes inside this, so that a run made again meanwhile cannot give a mix of the two."""
         return unchanged(self._listed.values())
-
-    def protect(self, target: Location) -> None:
-        """Refuses an output that is, or lies in, one of the run's artifacts, or has the name of one."""
-        is_pairs = self.manifest and self.manifest.command == "cooccur"
-        own = COOCCUR_RUN if is_pairs else VECTOR_RUN
-        for name in {target.name, *(entry.location.name for entry in self.folder.list())}:
-            if own.includes(checked_name(name)) and (self.folder / name).contains(target):
-                raise OptionError(
-                    f"the output {target} would be part of the run {self.folder}, which is also read by this "
-                    "command; choose another name"
-                )
 
     def check_count(self, what: str, found: int, where: object) -> None:
         """A file that is cut between records, or missing from the end of a series, shows only in this way."""

@@ -51,6 +51,13 @@ class Sink(ABC):
 
 class FileSystem(ABC):
     is_local: ClassVar[bool]
+    has_aliases: ClassVar[bool] = False
+    """Whether two that differ may still be one storage."""
+
+    @property
+    def home(self) -> str:
+        """Where a relative path starts, if this is the default file system."""
+        return "/"
 
     def retry(self, attempt: Callable[[], T]) -> T:
         """Repeats a whole write if it breaks off for a reason that may pass."""
@@ -89,17 +96,16 @@ class FileSystem(ABC):
     @abstractmethod
     def remove_empty_folder(self, path: str) -> None: ...
 
-    @abstractmethod
-    def sync(self, path: str) -> None:
-        """Makes a file's bytes, or a folder's names, survive a power cut."""
+    def sync(self, path: str) -> None:  # noqa: B027
+        """Makes a file's bytes, or a folder's names, survive a power cut. A server has done so already."""
 
-    @abstractmethod
     def real_path(self, path: str) -> str:
         """The path with links resolved."""
+        return path
 
-    @abstractmethod
-    def is_link(self, path: str) -> bool: ...
+    def is_link(self, path: str) -> bool:
+        return False
 
-    @abstractmethod
     def vital_folders(self) -> dict[str, str]:
         """The folders that must never be cleared, by what a message calls them."""
+        return {"the home folder": self.home}

@@ -1,4 +1,4 @@
-"""The one storage interface: a file or folder on a local disk or on HDFS."""
+"""The one storage interface: a file or folder on any storage."""
 
 import builtins
 import io
@@ -6,7 +6,6 @@ import posixpath
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from itertools import tee
 from operator import itemgetter
 from typing import BinaryIO, NamedTuple, cast
 
@@ -101,7 +100,7 @@ class Location:
         """
         if file_system == self.file_system:
             return True
-        if self.is_local or file_system.is_local:
+        if not (self.file_system.has_aliases and file_system.has_aliases):
             return False
         with reporting("look up", self):
             status = self.file_system.status(self.path)
@@ -158,12 +157,18 @@ class Location:
 
     def concatenate(self, parts: Iterable[bytes | Piece], durable: bool = False) -> None:
         """Creates this file from literal bytes and ranges of files on any storage, as they come."""
-        # A copy of this iterator starts from the first part, as each attempt must.
-        (unread,) = tee(parts, 1)
+        unread = iter(parts)
+        taken: list[bytes | Piece] = []
+
+        def from_the_start() -> Iterator[bytes | Piece]:
+            yield from taken  # By an attempt that broke off.
+            for part in unread:
+                taken.append(part)
+                yield part
 
         def write() -> None:
             with self.file_system.create(self.path, durable) as sink:
-                for part in tee(unread)[1]:
+                for part in from_the_start():
                     if isinstance(part, Piece):
                         _copy(part, sink)
                     else:

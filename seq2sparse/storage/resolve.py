@@ -5,22 +5,19 @@ import posixpath
 import re
 from collections.abc import Mapping
 from functools import cached_property
-from importlib.util import find_spec
 from pathlib import PurePosixPath
 from types import MappingProxyType
 
-from seq2sparse.errors import InputError, OptionError, missing_extra
+from seq2sparse.errors import InputError, OptionError
 from seq2sparse.storage import globs
 from seq2sparse.storage.hdfs.cluster import (
     DEFAULT_FS_PROPERTIES,
-    SCHEMES,
-    describe_cluster,
     honours,
     site_properties,
 )
-from seq2sparse.storage.hdfs.remote import RemoteFileSystem
 from seq2sparse.storage.local import LocalFileSystem
 from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.schemes import STORAGES
 from seq2sparse.storage.streams import reporting
 
 __all__ = ["Resolver", "honours"]
@@ -43,6 +40,8 @@ class Resolver:
     ) -> None:
         self._properties = dict(properties)
         self._default_fs = _default_fs(default_fs, properties)
+        self.reads: list[Location] = []
+        """What `expand` and `locate_input` have found. The guard keeps every output off these."""
 
     def locate(self, text: str) -> Location:
         if not text or "\0" in text:
@@ -59,22 +58,24 @@ class Resolver:
             raise OptionError(f"{text!r} names a host; write file:///path, with three slashes")
         return _local(path)
 
+    def locate_input(self, text: str) -> Location:
+        self.reads.append(self.locate(text))
+        return self.reads[-1]
+
     def _remote(self, scheme: str, authority: str, path: str) -> Location:
-        if scheme not in SCHEMES:
-            raise OptionError(
-                f"{scheme}:// is not supported; use a local path, file://, hdfs://, webhdfs:// or swebhdfs://"
-            )
-        if scheme == "hdfs" and not find_spec("hdfs_native"):
-            raise missing_extra("hdfs://", "hdfs")
+        if scheme not in STORAGES:
+            known = ", ".join(f"{name}://" for name in ("file", *STORAGES))
+            raise OptionError(f"{scheme}:// is not supported; use a local path, or one of {known}")
+        storage = STORAGES[scheme]
         if not authority:
             defaults = filter(None, (self._default_fs, _default_fs(None, self._all_properties)))
             authority = next((host for kind, host in defaults if kind == scheme and host), "")
         if not authority:
             raise OptionError(
-                f"{scheme}:/// names no NameNode; write {scheme}://host:port/path, "
+                f"{scheme}:/// names no {storage.server}; write {scheme}://{storage.authority}/path, "
                 "or set fs.defaultFS by -D or in HADOOP_CONF_DIR"
             )
-        file_system = RemoteFileSystem(describe_cluster(scheme, authority, self._all_properties))
+        file_system = storage.connect(scheme, authority, self._all_properties)
         path = "/" + posixpath.normpath(posixpath.join(file_system.home, path)).lstrip("/")
         return Location(file_system, path, f"{scheme}://{authority}{path}")
 
@@ -86,10 +87,13 @@ class Resolver:
         """The files and folders that a path, a glob or a comma list of them stands for, each once."""
         parts = [part for part in globs.split_commas(text) if part]
         # A list of URLs cannot be one name, and a server would refuse it for its colons.
-        if not any(map(_URL.match, parts[1:])) and (literal := self._literal(text)):
-            return [literal]
-        found = [entry for part in parts or [text] for entry in self._matches(part)]
-        return list({entry.location: entry for entry in found}.values())
+        literal = None if any(map(_URL.match, parts[1:])) else self._literal(text)
+        matches = (
+            [literal] if literal else [entry for part in parts or [text] for entry in self._matches(part)]
+        )
+        found = {entry.location: entry for entry in matches}
+        self.reads += found
+        return list(found.values())
 
     def patterns(self, text: str) -> list[Location]:
         """Each path of a comma list or of braces, with its wildcards as they were typed."""
@@ -113,10 +117,9 @@ class Resolver:
 def _split(url: re.Match[str]) -> tuple[str, str, str]:
     """The scheme, authority and path. A URL with a secret in it is refused without being repeated."""
     scheme, authority, path = url["scheme"].lower(), url["authority"] or "", url["path"] or "/"
-    if scheme in SCHEMES and ("@" in authority or re.search("[?&]delegation=", url[0])):
+    if scheme in STORAGES and ("@" in authority or re.search("[?&]delegation=", url[0])):
         raise OptionError(
-            f"a {scheme}:// path takes no user, password or token; "
-            "set HADOOP_USER_NAME or SEQ2SPARSE_HDFS_TOKEN"
+            f"a {scheme}:// path takes no user, password or token; set {STORAGES[scheme].credentials}"
         )
     return scheme, authority, path
 

@@ -16,8 +16,9 @@ from seq2sparse.formats.exports import matrices
 from seq2sparse.formats.exports.matrices import MatrixRows
 from seq2sparse.formats.exports.name_lists import decode_names, encode_names
 from seq2sparse.results.folder import Result
+from seq2sparse.results.ownership.guard import guarded_files, protect_run
+from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.publish.single_files import publish_files
 from seq2sparse.tools.matrix import read_rows, read_terms
 from seq2sparse.tools.sorting import BUDGET, sorting_driver
 
@@ -66,9 +67,9 @@ def export(
         reads.append(labels_file)
     done = Exported([target, *beside.values()])
     for written in done.files:
-        result.protect(written)
+        protect_run(result.folder, written)
     with (
-        publish_files(done.files, reads=reads) as (file, *others),
+        guarded_files(done.files, Reads(reads, done.files)) as (file, *others),
         sorting_driver(temp_dir or (target.parent if beside and target.is_local else None), budget) as driver,
         result.unchanged(),
     ):

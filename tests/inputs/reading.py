@@ -12,16 +12,18 @@ from seq2sparse.inputs.discover import discover
 from seq2sparse.inputs.documents import RowNumbersNeeded
 from seq2sparse.inputs.splits import number_splits, plan_splits, read_documents
 from seq2sparse.options.reading import InputOptions
+from seq2sparse.results.ownership.artifacts import VECTOR_RUN
+from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.resolve import Resolver
 
 WHOLE = 1 << 30
 
 
-def find(*paths, output=None, plain_text="files", writes=None, **options):
+def find(*paths, output=None, plain_text="files", writes=VECTOR_RUN, **options):
     resolver = Resolver()
     entries = [entry for path in paths for entry in resolver.expand(str(path))]
-    output = output and resolver.locate(str(output))
-    return discover(entries, InputOptions(**options), output=output, plain_text=plain_text, writes=writes)
+    reads = Reads(resolver.reads, [resolver.locate(str(output))] if output else [], writes)
+    return discover(entries, InputOptions(**options), admits=reads.admits, plain_text=plain_text)
 
 
 def batches_of(corpus, split_bytes=WHOLE, batch_bytes=1 << 20):

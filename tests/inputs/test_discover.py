@@ -12,8 +12,7 @@ from seq2sparse.errors import OptionError, StorageError
 from seq2sparse.inputs.discover import discover, spool
 from seq2sparse.inputs.splits import plan_splits
 from seq2sparse.options.reading import InputOptions
-from seq2sparse.storage.publish.artifacts import Artifacts
-from seq2sparse.storage.publish.file_names import VECTOR_RUN
+from seq2sparse.results.ownership.artifacts import PACKED_TEXTS, VECTOR_RUN
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 from seq2sparse.storage.resolve import Resolver
 from tests.inputs.reading import find, pairs_of, read, refusal, row_key, write, write_texts
@@ -90,8 +89,7 @@ def test_the_results_of_a_killed_run_are_not_input(tmp_path):
 def test_the_results_of_cooccur_and_of_other_commands_are_not_input(tmp_path):
     for name in ("a.txt", "pairs/part-r-00000", "pairs/_run.json", "out/chunk-0"):
         write(tmp_path / name, "x")
-    writes = Artifacts(patterns=("chunk-*",), traces=("chunk-*",), last=())
-    assert keys(tmp_path, output=tmp_path / "out", writes=writes) == ["/a.txt"]
+    assert keys(tmp_path, output=tmp_path / "out", writes=PACKED_TEXTS) == ["/a.txt"]
 
 
 def test_a_users_own_wordcount_folder_is_input(tmp_path):
@@ -170,7 +168,7 @@ def test_a_pipe_or_a_loop_of_links_in_a_folder_is_refused(tmp_path):
 )
 def test_a_spooled_stream_is_lines_unless_told_otherwise(tmp_path, content, options, expected):
     entry = spool(io.BytesIO(content), Resolver().locate(str(tmp_path)), "stdin")
-    corpus = discover([entry], InputOptions(**options), output=None)
+    corpus = discover([entry], InputOptions(**options))
     assert (str(corpus.files[0]), pairs_of(corpus)) == ("stdin", expected)
 
 

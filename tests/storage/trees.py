@@ -1,12 +1,17 @@
 """Folders as dictionaries, and a small result to publish."""
 
+from contextlib import contextmanager
+
+from seq2sparse.results.ownership.artifacts import Artifacts
+from seq2sparse.results.ownership.guard import FolderGuard, guarded_files
+from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.location import walk
-from seq2sparse.storage.publish.artifacts import Artifacts
 from seq2sparse.storage.publish.output import Output
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 
 ARTIFACTS = Artifacts(
-    patterns=("vectors", "dictionary.file-*", "part-r-*"),
+    "test",
+    others=("dictionary.file-.*", "part-r-.*"),
     traces=("vectors", "dictionary.file-0"),
     last=("dictionary.file-0", "_SUCCESS"),
 )
@@ -43,7 +48,13 @@ def leftovers(folder):
 
 
 def output(folder, *, overwrite=False, reads=(), temp_dir=None):
-    return Output(folder, ARTIFACTS, overwrite=overwrite, reads=reads, temp_dir=temp_dir)
+    return Output(FolderGuard(folder, ARTIFACTS, Reads(reads, [folder]), overwrite, temp_dir))
+
+
+@contextmanager
+def publish_file(target, reads=()):
+    with guarded_files([target], Reads(reads, [target])) as (file,):
+        yield file
 
 
 def run(folder, files=NEW, **options):

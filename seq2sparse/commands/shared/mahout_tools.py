@@ -1,7 +1,7 @@
-"""What the commands of Mahout's neighbours share: some flags, their notes, and the way out for a dump."""
+"""What the commands of Mahout's other tools share: some flags, their notes, and the way out for a dump."""
 
 import sys
-from collections.abc import Callable, Generator, Mapping, Sequence
+from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from typing import Any
 
@@ -10,8 +10,9 @@ import click
 from seq2sparse.commands.shared import flags
 from seq2sparse.commands.shared.parsing import Function
 from seq2sparse.commands.shared.streams import STANDARD_OUTPUT, print_bytes, refuse_compressed_name
+from seq2sparse.results.ownership.guard import guarded_files, protect_data
+from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.publish.single_files import publish_file
 from seq2sparse.tools.mahout.settings import Settings
 
 JAVA_COUNT = click.IntRange(0, (1 << 31) - 1)
@@ -63,8 +64,6 @@ def settings_of(keywords: Mapping[str, Any], quiet: bool, *, writes_sequencefile
 
 def dump_target(output: str | None, settings: Settings) -> Location | None:
     """None for standard output."""
-    from seq2sparse.tools.mahout.files import protect_data
-
     if output is None or output == STANDARD_OUTPUT:
         return None
     refuse_compressed_name(output)
@@ -73,12 +72,10 @@ def dump_target(output: str | None, settings: Settings) -> Location | None:
     return target
 
 
-def write_dump(
-    pieces: Generator[Any, None, None], target: Location | None, reads: Sequence[Location]
-) -> None:
+def write_dump(pieces: Generator[Any, None, None], target: Location | None, reads: Reads) -> None:
     with closing(pieces):
         if target is None:
             print_bytes(pieces)
         else:
-            with publish_file(target, reads=reads) as file:
+            with guarded_files([target], reads) as (file,):
                 file.writelines(pieces)

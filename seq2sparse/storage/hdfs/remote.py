@@ -55,6 +55,7 @@ def _connections(cluster: Cluster, process: int) -> _Connections:
 class RemoteFileSystem(FileSystem):
     cluster: Cluster
     is_local = False
+    has_aliases = True
 
     def _call(self, operation: Callable[[Transport], T]) -> T:
         """Tries each NameNode in turn, and all again after growing pauses, while the failure may pass."""
@@ -159,18 +160,6 @@ class RemoteFileSystem(FileSystem):
 
     def remove_empty_folder(self, path: str) -> None:
         self._call(lambda transport: transport.delete(path, recursive=False))
-
-    def sync(self, path: str) -> None:
-        """The NameNode flushes its journal before it answers, and a file is synced as it is closed."""
-
-    def real_path(self, path: str) -> str:
-        return path  # Hadoop has links switched off.
-
-    def is_link(self, path: str) -> bool:
-        return False
-
-    def vital_folders(self) -> dict[str, str]:
-        return {"the home folder": self.home}
 
     @property
     def home(self) -> str:

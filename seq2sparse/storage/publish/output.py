@@ -2,27 +2,42 @@
 
 import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
-from typing import Self
+from typing import Protocol, Self
 
 from seq2sparse.errors import StorageError
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.publish.artifacts import Artifacts
 from seq2sparse.storage.publish.cleanup import tidy
-from seq2sparse.storage.publish.guards import Guard
 from seq2sparse.storage.publish.swap import Move, Swap, exists
 from seq2sparse.storage.publish.work_folder import WorkFolder
 from seq2sparse.storage.resolve import Resolver
 from seq2sparse.storage.streams import reporting
 
 
+class Order(Protocol):
+    @property
+    def unfinished_flag(self) -> str: ...
+    def phase(self, name: str) -> int: ...
+
+
+class Guard(Protocol):
+    """What may be replaced, and in which order. results/ownership decides both."""
+
+    @property
+    def folder(self) -> Location: ...
+    @property
+    def temp_dir(self) -> Location | None: ...
+    @property
+    def artifacts(self) -> Order: ...
+    def outgoing(self, incoming: Collection[str] = ()) -> list[str]: ...
+
+
 class Output:
     """A context manager that holds an output folder for one run. However it ends, its working files go.
 
-    It refuses with an OptionError, before anything is touched, if publishing would destroy one of
-    `reads` or somebody else's data.
+    The guard may refuse at the start, before anything is touched, and again as the result is published.
     """
 
     staging: Location
@@ -32,26 +47,13 @@ class Output:
     scratch: Location
     """Private: under `temp_dir`, else in a local output folder, else in the system's temporary folder.
 
-    With `shares_scratch`, other machines must reach it, so an output folder on HDFS is used too.
+    With `shares_scratch`, other machines must reach it, so a remote output folder is used too.
     """
 
-    def __init__(
-        self,
-        folder: Location,
-        artifacts: Artifacts,
-        *,
-        overwrite: bool,
-        reads: Sequence[Location],
-        temp_dir: Location | None = None,
-        shares_scratch: bool = False,
-    ) -> None:
-        self.folder = folder
-        self._artifacts = artifacts
-        self._temp_dir = temp_dir
-        self._shares_scratch = shares_scratch
-        self._guard = Guard(folder, artifacts, overwrite, reads, temp_dir)
-        self._work = WorkFolder(folder, "output", exclusive=folder)
-        self._guard.outgoing()
+    def __init__(self, guard: Guard, *, shares_scratch: bool = False) -> None:
+        self.guard, self.folder, self._shares_scratch = guard, guard.folder, shares_scratch
+        self._work = WorkFolder(self.folder, "output", exclusive=self.folder)
+        guard.outgoing()
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -59,11 +61,12 @@ class Output:
             self.staging, self.pending, self.scratch = work / "staging", work / "pending", work / "scratch"
             self.staging.mkdirs()
             self.pending.mkdirs()
-            if self._temp_dir is None and (self.folder.is_local or self._shares_scratch):
+            if self.guard.temp_dir is None and (self.folder.is_local or self._shares_scratch):
                 self.scratch.mkdirs(private=True)
             else:
-                elsewhere = _scratch_work_folder(self._temp_dir)
-                self._work.note(elsewhere)
+                elsewhere = _scratch_work_folder(self.guard.temp_dir)
+                if self.guard.temp_dir:  # The next run looks in the system's temporary folder by itself.
+                    self._work.note(elsewhere)
                 self.scratch = stack.enter_context(elsewhere).folder
             self._cleanup = stack.pop_all()
         return self
@@ -81,7 +84,7 @@ class Output:
         for output in outputs:
             for phase, move in output._moves():
                 phases[phase].append(move)
-        flags = [output.folder / output._artifacts.unfinished_flag for output in outputs]
+        flags = [output.folder / output.guard.artifacts.unfinished_flag for output in outputs]
         # An earlier run's flag stays until its mix has been replaced.
         removable = [flag for flag in flags if not exists(flag)]
         swap = Swap([output.folder for output in outputs])
@@ -101,9 +104,9 @@ class Output:
         _sync_tree(self.staging)
         self._work.sync_parents()
         incoming = [entry.location.name for entry in self.staging.list()]
-        outgoing = self._guard.outgoing(set(incoming))
+        outgoing = self.guard.outgoing(set(incoming))
         self._work.confirm()
-        old, phase = self._work.folder / "old", self._artifacts.phase
+        old, phase = self._work.folder / "old", self.guard.artifacts.phase
         old.mkdirs()
         return [
             *((-1 - phase(name), Move(self.folder / name, old / name)) for name in outgoing),

@@ -11,19 +11,12 @@ from seq2sparse.storage.publish.work_folder import WorkFolder, fingerprint
 
 
 @contextmanager
-def publish_file(target: Location, *, reads: Sequence[Location] = ()) -> Iterator[BinaryIO]:
-    """A file that appears under its name, flushed, only if the block succeeds."""
-    with publish_files([target], reads=reads) as (file,):
-        yield file
-
-
-@contextmanager
-def publish_files(targets: Sequence[Location], *, reads: Sequence[Location] = ()) -> Iterator[list[BinaryIO]]:
-    """Files that belong together. The first is the main one: the first to go and the last to appear.
+def publish_files(targets: Sequence[Location]) -> Iterator[list[BinaryIO]]:
+    """Files that appear, flushed, only if the block succeeds. The first goes first and appears last.
 
     A link is written through. A stream, such as /dev/stdout, is written as the bytes come.
     """
-    destinations = [_destination(target, reads) for target in targets]
+    destinations = [_destination(target) for target in targets]
     with ExitStack() as held:
         spaces = {
             file: held.enter_context(
@@ -39,15 +32,13 @@ def publish_files(targets: Sequence[Location], *, reads: Sequence[Location] = ()
         _swap_files(spaces)
 
 
-def _destination(target: Location, reads: Sequence[Location]) -> Location | None:
+def _destination(target: Location) -> Location | None:
     """The regular file that `target` stands for, or None for a stream."""
     found = target.stat()
     if found and found.is_stream:
         return None
     if found and found.is_dir:
         raise OptionError(f"the output {target} is a folder; give the name of a file")
-    if found and any(target.contains(read) for read in reads):
-        raise OptionError(f"the output {target} is also read by this command; choose another name")
     return target.resolved() if target.file_system.is_link(target.path) else target
 
 

@@ -9,7 +9,6 @@ gone can simply be removed.
 
 import os
 import re
-import textwrap
 import time
 import zlib
 from contextlib import suppress
@@ -27,7 +26,6 @@ _NAME = re.compile(
     rf"(?P<folder>{re.escape(WORK_PREFIX)}(?P<purpose>\w+)-(?P<host>[0-9a-f]{{8}})-[0-9a-f]{{12}})(\.lock)?"
 )
 _NOTE = "scratch-is-in"
-_NAME_LENGTH = 200
 
 
 def fingerprint(text: str) -> str:
@@ -87,9 +85,7 @@ class WorkFolder:
         """Lets whoever clears this one find the run's other one, whatever their own --tempDir is."""
         if other.folder.is_local or other.folder.file_system == self.folder.file_system:
             side = "local" if other.folder.is_local else "here"
-            # Spelled in the names of nested folders, since closing a file on HDFS often idles for 0.4 s.
-            names = textwrap.wrap(os.fsencode(f"{side}:{other.folder.path}").hex(), _NAME_LENGTH)
-            (self.folder / "/".join([_NOTE, *names])).mkdirs()
+            (self.folder / _NOTE).concatenate([os.fsencode(f"{side}:{other.folder.path}")])
 
     def _remove(self) -> None:
         # A failure here must not hide the run's own error, or fail a finished run: the next one clears up.
@@ -132,17 +128,9 @@ def _lock_of(folder: Location) -> Location:
 
 def _clear(dead: Location) -> None:
     with suppress(StorageError, ValueError):
-        side, _, path = _read_note(dead / _NOTE).partition(":")
+        side, _, path = os.fsdecode((dead / _NOTE).read_bytes()).partition(":")
         other = Location(LocalFileSystem() if side == "local" else dead.file_system, path, path)
         # Whatever the note says, only a dead run's working folder is ever removed.
         if _NAME.fullmatch(other.name) and lock.end_if_dead(_lock_of(other), _lock_of(other), wait=True):
             other.remove()
     dead.remove()
-
-
-def _read_note(folder: Location) -> str:
-    digits = ""
-    while inside := folder.list():
-        folder = inside[0].location
-        digits += folder.name
-    return os.fsdecode(bytes.fromhex(digits))

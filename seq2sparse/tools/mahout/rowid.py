@@ -12,8 +12,8 @@ from seq2sparse.formats.writables.coding import MAX_JAVA_INT, encode_ints, encod
 from seq2sparse.formats.writables.printing import print_writables
 from seq2sparse.formats.writables.vectors import decode_vectors
 from seq2sparse.inputs.opening import InputFile
-from seq2sparse.storage.publish.single_files import publish_files
-from seq2sparse.tools.mahout.files import find_inputs, open_records, protect_stranger
+from seq2sparse.results.ownership.guard import guarded_files, protect_stranger
+from seq2sparse.tools.mahout.files import find_inputs, open_records
 from seq2sparse.tools.mahout.settings import Settings
 
 _VALUE_CLASSES = {"matrix": VECTOR, "docIndex": TEXT}
@@ -26,14 +26,14 @@ def number_rows(inputs: Sequence[str], output: str, settings: Settings) -> int:
         raise OptionError(f"the output {folder} is a file; give -o a folder")
     targets = [folder / name for name in _VALUE_CLASSES]
     layouts = [Layout(INT, value_class, settings.compression) for value_class in _VALUE_CLASSES.values()]
-    files = find_inputs(inputs, settings, targets).files
+    vectors = find_inputs(inputs, settings, targets)
     for target, layout in zip(targets, layouts, strict=True):
         protect_stranger(target, layout.key_class, layout.value_class)
     rows = 0
-    with publish_files(targets, reads=[file.location for file in files]) as streams:
+    with guarded_files(targets, vectors.reads) as streams:
         for stream, layout in zip(streams, layouts, strict=True):
             stream.write(layout.header())
-        for columns in _vectors_and_keys(files):
+        for columns in _vectors_and_keys(vectors.files):
             first, rows = rows, rows + len(columns[0])
             if rows > MAX_JAVA_INT:
                 raise InputError(f"there are more vectors than an IntWritable can number; divide {inputs[0]}")

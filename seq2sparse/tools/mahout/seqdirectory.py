@@ -16,15 +16,12 @@ from seq2sparse.inputs.opening import InputFile
 from seq2sparse.inputs.readers import FileRange
 from seq2sparse.inputs.splits import Split, read_documents
 from seq2sparse.options.reading import InputOptions
+from seq2sparse.results.ownership.artifacts import PACKED_TEXTS
+from seq2sparse.results.ownership.guard import FolderGuard, protect_stranger
+from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.publish.artifacts import Artifacts
-from seq2sparse.storage.publish.file_names import numbered
 from seq2sparse.storage.publish.output import Output
-from seq2sparse.tools.mahout.files import protect_stranger
 from seq2sparse.tools.mahout.settings import Settings
-
-_PARTS = (*numbered("part-m-"), *numbered("chunk-"))
-_ARTIFACTS = Artifacts(patterns=_PARTS, traces=_PARTS, last=(SUCCESS,))
 
 
 class Packed(NamedTuple):
@@ -44,14 +41,12 @@ def pack_texts(
     sequential: bool,
 ) -> Packed:
     entries, folder = settings.expand(inputs), settings.locate(output)
-    reads = [entry.location for entry in entries]
     if stream := next((entry for entry in entries if entry.is_stream), None):
         raise InputError(f"{stream.location} is a pipe or a device; give -i a folder of text files")
-    guarded = Output(
-        folder, _ARTIFACTS, overwrite=settings.overwrite, reads=reads, temp_dir=settings.temp_dir
-    )
+    reads = Reads(settings.resolver.reads, [folder], PACKED_TEXTS)
+    guarded = Output(FolderGuard(folder, PACKED_TEXTS, reads, settings.overwrite, settings.temp_dir))
     _protect_other_parts(folder)
-    corpus = discover(entries, reading, output=folder, writes=_ARTIFACTS)
+    corpus = discover(entries, reading, admits=reads.admits)
     if other := next((file for file in corpus.files if file.kind != "files"), None):
         raise InputError(
             f"{other.like} is {INPUT_FORMATS[other.kind].description}; give it to the main job as it is"
@@ -74,7 +69,7 @@ def pack_texts(
 def _protect_other_parts(folder: Location) -> None:
     """Any Hadoop job may write a part-m-00000, so the name alone does not make it ours."""
     for entry in folder.list() if folder.stat() else []:
-        if _ARTIFACTS.is_trace(entry.location.name) and entry.location.name != _ARTIFACTS.unfinished_flag:
+        if PACKED_TEXTS.is_trace(entry.location.name) and entry.location.name != PACKED_TEXTS.unfinished_flag:
             protect_stranger(entry.location, TEXT, TEXT)
 
 

@@ -19,17 +19,15 @@ from seq2sparse.formats.text.chunks import read_chunks
 from seq2sparse.formats.text.decoding import Decoding
 from seq2sparse.formats.text.lines import line_blocks
 from seq2sparse.inputs.opening import InputFile, open_input, read_head
+from seq2sparse.results.ownership.artifacts import SPLIT_JOB
+from seq2sparse.results.ownership.guard import FolderGuard
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.publish.artifacts import Artifacts
-from seq2sparse.storage.publish.file_names import numbered
 from seq2sparse.storage.publish.output import Output
 from seq2sparse.tools.mahout.files import NamedFiles, find_inputs, open_records
 from seq2sparse.tools.mahout.holdout import Holdout, Selection
 from seq2sparse.tools.mahout.settings import Settings
 from seq2sparse.tools.mahout.split_folders import listed, publish_split, refuse_unread_files, split_folders
 
-_JOB_PARTS = (*numbered("training-r-"), *numbered("test-r-"))
-_JOB_ARTIFACTS = Artifacts(patterns=_JOB_PARTS, traces=_JOB_PARTS, last=(SUCCESS,))
 _LF, _CR = b"\n\r"
 
 
@@ -59,7 +57,7 @@ class Splitter:
         """Each file keeps its name."""
         folders = [self.settings.locate(training), self.settings.locate(test)]
         found = find_inputs(inputs, self.settings, folders)
-        files, reads = found.files, _reads(found)
+        files, reads = found.files, found.reads
         for folder in filter(found.outputs_met.__contains__, folders):
             refuse_unread_files(folder, set(listed(folder)).__contains__)
         _refuse_shared_names(files)
@@ -76,12 +74,10 @@ class Splitter:
         """All files go into the two that Mahout's MapReduce job writes."""
         folder, settings = self.settings.locate(output), self.settings
         found = find_inputs(inputs, settings, [folder])
-        files, reads = found.files, _reads(found)
+        files, reads = found.files, found.reads
         if found.outputs_met:
-            refuse_unread_files(folder, _JOB_ARTIFACTS.includes)
-        with Output(
-            folder, _JOB_ARTIFACTS, overwrite=settings.overwrite, reads=reads, temp_dir=settings.temp_dir
-        ) as held:
+            refuse_unread_files(folder, SPLIT_JOB.includes)
+        with Output(FolderGuard(folder, SPLIT_JOB, reads, settings.overwrite, settings.temp_dir)) as held:
             sources = list(map(self._measure, files))
             if odd := next((source for source in sources if source.layout != sources[0].layout), None):
                 raise InputError(
@@ -120,11 +116,6 @@ class Splitter:
                     for stream, mask in ((training, ~is_test), (test, is_test)):
                         rows = [column.take(to_arrow(np.flatnonzero(mask))) for column in columns]
                         stream.writelines(layout.encode(*rows) if layout else map(bytes_of, rows))
-
-
-def _reads(found: NamedFiles) -> list[Location]:
-    """All that publishing must leave alone."""
-    return [*(entry.location for entry in found.named), *(file.location for file in found.files)]
 
 
 def _read(file: InputFile) -> Iterator[Sequence[pa.BinaryArray]]:

@@ -5,34 +5,22 @@ Their files are named after the input's, so a hidden list in each says which one
 
 import os
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import replace
 
 from seq2sparse.errors import OptionError
 from seq2sparse.formats.file_names import SUCCESS
+from seq2sparse.results.ownership.artifacts import SPLIT_FOLDER, SPLIT_LIST, checked_name
+from seq2sparse.results.ownership.guard import FolderGuard
+from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.location import Entry, Location
-from seq2sparse.storage.publish.artifacts import Artifacts, checked_name
 from seq2sparse.storage.publish.output import Output
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
-from seq2sparse.tools.mahout.files import SPLIT_LIST, is_hidden
+from seq2sparse.tools.mahout.files import is_hidden
 from seq2sparse.tools.mahout.settings import Settings
 
 
-@dataclass(frozen=True)
-class _Named(Artifacts):
-    """Exact names, which are any text and may be many, rather than patterns."""
-
-    names: frozenset[str]
-    is_mahouts: bool
-
-    def includes(self, name: str) -> bool:
-        return name in self.names or super().includes(name)
-
-    def is_trace(self, name: str) -> bool:
-        return self.is_mahouts or super().is_trace(name)
-
-
 def split_folders(
-    folders: Sequence[Location], names: Collection[str], reads: Sequence[Location], settings: Settings
+    folders: Sequence[Location], names: Collection[str], reads: Reads, settings: Settings
 ) -> list[Output]:
     """`names` are those that will be written into each folder."""
     training, test = folders
@@ -43,17 +31,13 @@ def split_folders(
         for folder in folders:
             _protect_additions(folder, names)
 
-    def artifacts(folder: Location) -> Artifacts:
-        # The list comes before the files, so that the next run knows them whenever this one dies.
-        marks, known = (SPLIT_LIST,), frozenset([*names, *listed(folder)])
-        return _Named(marks, marks, (SUCCESS,), known, is_mahouts, first=marks)
-
-    return [
-        Output(
-            folder, artifacts(folder), overwrite=settings.overwrite, reads=reads, temp_dir=settings.temp_dir
+    def output(folder: Location) -> Output:
+        artifacts = replace(SPLIT_FOLDER, listed=frozenset([*names, *listed(folder)]))
+        return Output(
+            FolderGuard(folder, artifacts, reads, settings.overwrite, settings.temp_dir, is_mahouts)
         )
-        for folder in folders
-    ]
+
+    return list(map(output, folders))
 
 
 def publish_split(training: Output, test: Output) -> None:

@@ -14,9 +14,9 @@ from seq2sparse.errors import StorageError
 from seq2sparse.storage.local import LocalFileSystem
 from seq2sparse.storage.location import Piece
 from seq2sparse.storage.publish import lock
-from seq2sparse.storage.publish.single_files import publish_file, publish_files
+from seq2sparse.storage.publish.single_files import publish_files
 from seq2sparse.storage.resolve import Resolver
-from tests.storage.trees import NEW, OLD, leftovers, names, output, read, run, write
+from tests.storage.trees import NEW, OLD, leftovers, names, output, publish_file, read, run, write
 from tests.support.paths import ROOT
 
 NOTES = {"notes.txt": b"mine"}

@@ -11,10 +11,10 @@ import pytest
 from seq2sparse.errors import OptionError, StorageError
 from seq2sparse.storage.publish import lock
 from seq2sparse.storage.publish.output import scratch_folder
-from seq2sparse.storage.publish.single_files import publish_file, publish_files
+from seq2sparse.storage.publish.single_files import publish_files
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 from seq2sparse.storage.resolve import Resolver
-from tests.storage.trees import NEW, OLD, leftovers, names, output, read, run, write
+from tests.storage.trees import NEW, OLD, leftovers, names, output, publish_file, read, run, write
 
 NOTES = {"notes.txt": b"mine", ".notes.txt.crc": b"mine"}
 
@@ -222,8 +222,8 @@ def test_a_file_replaces_neither_a_folder_nor_an_input(local):
 def test_standard_output_is_written_in_place():
     code = """
 from seq2sparse.storage.resolve import Resolver
-from seq2sparse.storage.publish.single_files import publish_file
-with publish_file(Resolver().locate("/dev/stdout")) as file:
+from seq2sparse.storage.publish.single_files import publish_files
+with publish_files([Resolver().locate("/dev/stdout")]) as (file,):
     file.write(b"new")
 """
     assert subprocess.check_output([sys.executable, "-c", code]) == b"new"
