@@ -27,7 +27,7 @@ from seq2sparse.jobs import vector_pipeline
 from seq2sparse.options.groups import SKIPPABLE, FileOptions, VectorOptions
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.results.folder import Result, read_batches
-from seq2sparse.stages.vectorize.match_model import Model
+from seq2sparse.stages.vectorize.match_model import SpilledModel
 from seq2sparse.storage.location import Location
 
 _SAMPLE = 200
@@ -38,7 +38,12 @@ _REPEATABLE = [AnalyzerSpec(name) for name in ("standard", "whitespace", "simple
 
 
 def check_flags(
-    driver: Driver, result: Result, model: Model, options: VectorOptions, corpus: Corpus, analyzer_given: bool
+    driver: Driver,
+    result: Result,
+    model: SpilledModel,
+    options: VectorOptions,
+    corpus: Corpus,
+    analyzer_given: bool,
 ) -> VectorOptions:
     """Refuses flags that do not fit the model. Gives them back with the model's `-seq` and `-nv`."""
     if model.most_words > options.max_ngram_size:

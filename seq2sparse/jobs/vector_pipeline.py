@@ -16,7 +16,7 @@ from seq2sparse.stages.shared.assemble_files import Files, OutputFile
 from seq2sparse.stages.vectorize.build_dictionary import build_dictionary
 from seq2sparse.stages.vectorize.count_terms import Shard, count_documents, count_shards, spelled_candidates
 from seq2sparse.stages.vectorize.look_up_terms import Lookup, look_up
-from seq2sparse.stages.vectorize.match_model import Model, answer_from_model
+from seq2sparse.stages.vectorize.match_model import SpilledModel, answer_from_model
 from seq2sparse.stages.vectorize.ngrams import ngram_candidates, word_candidates
 from seq2sparse.stages.vectorize.sort_documents import sort_documents
 from seq2sparse.stages.vectorize.write_term_files import write_term_files
@@ -55,7 +55,7 @@ def vectorize(
 def transform(
     driver: Driver,
     corpus: Corpus,
-    model: Model,
+    model: SpilledModel,
     options: VectorOptions,
     files: FileOptions,
     only: pa.Array | None = None,

@@ -12,10 +12,10 @@ import pytest
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.errors import EmptyResultError
 from seq2sparse.options.groups import VectorOptions
+from seq2sparse.options.weights import TFIDF
 from seq2sparse.stages.formulas.association import log_likelihood_ratio, pmi
 from seq2sparse.stages.formulas.norms import normalize
 from seq2sparse.stages.formulas.pruning import plan_pruning, refuse_empty_vectors
-from seq2sparse.stages.formulas.weights import idf, tfidf
 from seq2sparse.stages.shared.parts import part_of
 from seq2sparse.stages.vectorize.df import shard_dfs
 from seq2sparse.stages.vectorize.local_terms import find_terms
@@ -26,7 +26,7 @@ from tests.support import reference
 
 def test_worked_examples():
     one, two, three = (np.array([n]) for n in (1, 2, 3))
-    assert tfidf(two.astype(float), idf(two, 4)) == pytest.approx([1.82106], abs=1e-5)
+    assert TFIDF.tf(two.astype(float)) * TFIDF.idf(two, 4) == pytest.approx([1.82106], abs=1e-5)
     assert log_likelihood_ratio(two, two, two, 4) == pytest.approx([5.545], abs=1e-3)
     assert pmi(one, two, three, 18) == pytest.approx([1.585], abs=1e-3)
 
@@ -42,7 +42,7 @@ def test_norms_skip_empty_rows_and_do_not_overflow(power, norm):
 def test_idfs_of_rare_and_common_terms():
     dfs = [0, 1, 1022, 1023, 1024, 1025, 65_535]
     plain = [np.float32(math.log(100_000 / (df + 1)) + 1) for df in dfs]
-    assert idf(np.array(dfs, np.uint16), 100_000).tolist() == plain
+    assert TFIDF.idf(np.array(dfs, np.uint16), 100_000).tolist() == plain
 
 
 @pytest.mark.parametrize("longest", [1, 3])

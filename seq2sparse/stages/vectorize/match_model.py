@@ -32,7 +32,7 @@ from seq2sparse.storage.location import Entry, Piece
 _SHIFT = 1
 
 
-class Model(NamedTuple):
+class SpilledModel(NamedTuple):
     terms: Spill
     """Columns: key (the term), id, df."""
     size: int
@@ -52,7 +52,7 @@ class _Joined(NamedTuple):
     most_words: int
 
 
-def load_model(driver: Driver, result: Result, needs_df: bool) -> Model:
+def load_model(driver: Driver, result: Result, needs_df: bool) -> SpilledModel:
     files = [(file, True) for file in result.dictionary_files()]
     files += [(file, False) for file in result.df_files()] if needs_df else []
     step = driver.space.budget.task_bytes
@@ -72,10 +72,12 @@ def load_model(driver: Driver, result: Result, needs_df: bool) -> Model:
         file.location.relative_to(result.folder): OutputFile([Piece(file.location, 0, file.size)])
         for file in (*result.dictionary_files(), *result.df_files(), *result.frequency_files())
     }
-    return Model(Spill(driver, [part.terms for part in joined]), size, documents, dfs, most_words, copies)
+    return SpilledModel(
+        Spill(driver, [part.terms for part in joined]), size, documents, dfs, most_words, copies
+    )
 
 
-def answer_from_model(driver: Driver, model: Model, candidates: Sequence[Segment]) -> Replies:
+def answer_from_model(driver: Driver, model: SpilledModel, candidates: Sequence[Segment]) -> Replies:
     asked = Spill(driver, candidates)
     items = [(rows, model.terms.select(rows.low, rows.high)) for rows in asked.ranges(beside=model.terms)]
     segments = driver.map("matching terms", partial(_answer, driver.space), items)

@@ -24,10 +24,10 @@ from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import encode_texts
 from seq2sparse.formats.writables.vector_writer import VectorEncoder
 from seq2sparse.options.groups import FileOptions, VectorOptions
+from seq2sparse.options.weights import COUNTS
 from seq2sparse.spill.order import group_sums
-from seq2sparse.stages.formulas.norms import normalize
 from seq2sparse.stages.formulas.pruning import Pruning
-from seq2sparse.stages.formulas.weights import idf, tfidf
+from seq2sparse.stages.formulas.weights import Weighting
 from seq2sparse.stages.shared.assemble_files import (
     Files,
     OutputFile,
@@ -79,8 +79,8 @@ class Recipe:
     @property
     def weights(self) -> list[str]:
         """The kinds of vector to write. The final kind is last."""
-        with_counts = self.options.weight == "tfidf" and file_names.TF_VECTORS not in self.files.skip
-        return ["tf", "tfidf"] if with_counts else [self.options.weight]
+        only_final = self.options.weight == COUNTS.name or file_names.TF_VECTORS in self.files.skip
+        return [self.options.weight] if only_final else [COUNTS.name, self.options.weight]
 
     @property
     def layout(self) -> Layout:
@@ -191,7 +191,7 @@ class _Writer:
         self._recipe, self._documents, self._out = recipe, documents, out
         self._encoder = VectorEncoder(recipe.size, recipe.options.sequential_access_vector)
         pruning, ids, dfs = recipe.pruning, documents.ids, documents.dfs
-        self._idfs = idf(dfs, max(pruning.documents, 1))  # A model without DFs has no N, and needs none.
+        self._weighting = Weighting(recipe.options, dfs, pruning.documents)
         self._kept = {
             limit: (ids >= 0) & (dfs >= pruning.min_df) & (dfs <= limit) for limit in pruning.max_df.values()
         }
@@ -206,11 +206,13 @@ class _Writer:
             offsets, terms, counts = self._entries(start, stop, self._kept[limit])
             vectors = self._encoder.prepare(offsets, documents.ids.take(terms), names)
             for weight in weights:
-                values = counts if weight == "tf" else tfidf(counts, self._idfs.take(terms))
-                if weight == options.weight and options.norm is not None:
-                    values = normalize(values, offsets, options.norm, options.log_normalize)
+                values = (
+                    self._weighting.values(offsets, terms, counts) if weight == options.weight else counts
+                )
                 # Mahout keeps a TF vector that pruning emptied, but not a TF-IDF vector.
-                written = documents.in_dictionary[start:stop] if weight == "tf" else np.diff(offsets) > 0
+                written = (
+                    documents.in_dictionary[start:stop] if weight == COUNTS.name else np.diff(offsets) > 0
+                )
                 written = written | recipe.files.keep_empty
                 records = (rows_where(column, written) for column in (encoded_keys, vectors.fill(values)))
                 self._out.write(_path(weight, int(documents.parts[start])), recipe.layout.encode(*records))
