@@ -229,6 +229,13 @@ def test_the_output_may_lie_in_the_input_twice_over(folder, out):
         assert counts(out)["records"] == 4
 
 
+def test_overwrite_clears_an_output_inside_the_input(folder):
+    write_corpus(folder / "d" / "part-0", CORPUS_C)
+    for _ in range(2):
+        ok("-i", "d", "-o", "d/out", "-ow")
+        assert counts("d/out")["records"] == 4
+
+
 def test_a_rerun_leaves_no_earlier_artifact_and_keeps_other_files(folder):
     ok("-i", "c.seq", "-o", "out", "-nr", 3, "-ng", 2)
     (folder / "out" / "notes.txt").write_text("mine")

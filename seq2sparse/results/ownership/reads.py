@@ -37,7 +37,9 @@ class Reads:
         """Whether a file or folder is input rather than a result. If so, it is noted."""
         if self._is_result(entry.location):
             return False
-        self.note(entry.location)
+        # A walk may pass through the output, which is read only if a file in it is.
+        if not entry.is_dir:
+            self.note(entry.location)
         return True
 
     def note(self, place: Location) -> None:
