@@ -34,11 +34,6 @@ class WorkerError(Seq2SparseError):
     """A worker process or Spark executor died."""
 
 
-def check_choice(flag: str, value: str, choices: tuple[str, ...]) -> None:
-    if value not in choices:
-        raise OptionError(f"{flag} is {value!r}: give one of {', '.join(choices)}")
-
-
 def missing_extra(feature: str, extra: str) -> OptionError:
     """The error for a feature whose optional dependency is not installed."""
     return OptionError(

@@ -48,10 +48,10 @@ def test_links_lead_somewhere(page):
     ] == []
 
 
-def test_the_option_reference_is_the_help():
-    reference = (ROOT / "docs" / "options.md").read_text()
-    assert reference == runpy.run_path(str(ROOT / "scripts" / "option_reference.py"))["page"]()
-    assert ok("--help").out in reference
+def test_generated_files_are_current():
+    for path, content in runpy.run_path(str(ROOT / "scripts" / "generate.py"))["FILES"].items():
+        assert (ROOT / path).read_text() == content(), "run python scripts/generate.py"
+    assert ok("--help").out in (ROOT / "docs" / "options.md").read_text()
 
 
 @pytest.mark.parametrize("word", list(cli.COMMANDS)[1:])

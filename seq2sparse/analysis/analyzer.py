@@ -8,7 +8,6 @@ import pyarrow as pa
 from seq2sparse.analysis import filters
 from seq2sparse.analysis.filters import Filter
 from seq2sparse.analysis.porter import porter_stems
-from seq2sparse.analysis.spec import AnalyzerSpec
 from seq2sparse.analysis.tokenizers import cjk
 from seq2sparse.analysis.tokenizers.functions import (
     TextFunction,
@@ -22,6 +21,7 @@ from seq2sparse.analysis.tokenizers.windows import WindowTokenizer
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.analysis.user_function import load_function
 from seq2sparse.arrays.basics import batches, binary_parts
+from seq2sparse.options.tokens import AnalyzerSpec
 
 ENGLISH_STOP_WORDS = frozenset(
     {

@@ -1,16 +1,18 @@
-"""Which analyzer to run, as checked, plain data. The command line imports this, so it loads no arrays."""
+"""Checks that the options of an analyzer work together. It loads no arrays, so a refusal comes quickly."""
 
+import os
 import re
 import warnings
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import replace
 from importlib.util import find_spec
 
 from seq2sparse.analysis.unicode_tables import unicode_tables
 from seq2sparse.analysis.user_function import load_function
-from seq2sparse.errors import OptionError, missing_extra
+from seq2sparse.errors import OptionError, StorageError, missing_extra
+from seq2sparse.options.keywords import Keywords
+from seq2sparse.options.tokens import ANALYZER_NAMES, AnalyzerSpec
 
-ANALYZER_NAMES = ("standard", "whitespace", "simple", "stop", "english", "cjk", "chinese")
 # A class is known by its last name, since Lucene moved classes between packages.
 _LUCENE_CLASSES = {
     "standardanalyzer": "standard",
@@ -25,36 +27,23 @@ _CHINESE_CLASSES = ("smartchineseanalyzer", "ikanalyzer", "mmseganalyzer")
 _COMMENT = re.compile(r"(^|\s)#.*")
 
 
-@dataclass(frozen=True)
-class AnalyzerSpec:
-    """Making one checks nothing and imports nothing: `analyzer_spec` does that."""
-
-    # One of ANALYZER_NAMES, or "module:function".
-    name: str = "standard"
-    # Sorted, in lower case. None is the analyzer's own list.
-    stop_words: tuple[str, ...] | None = None
-    stem: str | None = None
-    token_pattern: str | None = None
-
-    @property
-    def is_user_function(self) -> bool:
-        return ":" in self.name
-
-
-def analyzer_spec(
-    name: str, *, stop_words: Iterable[str] | None, stem: str | None, token_pattern: str | None
-) -> AnalyzerSpec:
-    """Checks the options as the user gave them. It imports the user's function, if `name` is one."""
-    if isinstance(stop_words, str):
-        raise OptionError(f"stop_words is the one string {stop_words!r:.60}: give a list of words")
-    spec = AnalyzerSpec(
-        name if ":" in name else _short_name(name),
-        None if stop_words is None else tuple(sorted(set(_lower_case(stop_words)))),
-        None if stem is None else stem.lower(),
-        token_pattern,
+def choose_analyzer(keywords: Keywords, default: AnalyzerSpec) -> AnalyzerSpec:
+    """`default` as the keywords change it. It imports the user's function, if they name one."""
+    if default.is_user_function and keywords.given.get("analyzer") != default.name:
+        raise OptionError(
+            f"the model was made with the function {default.name}, and a model never runs code by "
+            f"itself: if you trust that function, give -a {default.name}"
+        )
+    words = keywords.given.get("stop_words", default.stop_words)
+    if isinstance(words, str | os.PathLike):
+        words = () if words == "none" else _read_stop_words(keywords, os.fsdecode(words))
+    spec = keywords.take(default, stop_words=words)
+    spec = replace(
+        spec,
+        name=spec.name if spec.is_user_function else _short_name(spec.name),
+        stop_words=spec.stop_words and tuple(sorted(set(_lower_case(spec.stop_words)))),
+        stem=spec.stem and spec.stem.lower(),
     )
-    if any(re.search("[\ud800-\udfff]", word) for word in spec.stop_words or ()):
-        raise OptionError("--stopWords holds a word that is not valid Unicode: remove it")
     if spec.stem is not None:
         _check_stem(spec.stem, spec)
     if spec.token_pattern is not None:
@@ -64,6 +53,14 @@ def analyzer_spec(
     if spec.is_user_function:
         load_function(spec.name)
     return spec
+
+
+def _read_stop_words(keywords: Keywords, path: str) -> list[str]:
+    file = keywords.resolver.locate_input(path)
+    try:
+        return parse_stop_words(file.read_bytes(), str(file))
+    except StorageError as error:
+        raise OptionError(f"--stopWords needs a file of words, or none: {error}") from None
 
 
 def parse_stop_words(data: bytes, name: str) -> list[str]:

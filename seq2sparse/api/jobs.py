@@ -6,20 +6,17 @@ from typing import TYPE_CHECKING, NamedTuple, Unpack
 
 import numpy as np
 
+from seq2sparse.api.arguments import known, path_text, resolver_of
 from seq2sparse.api.keywords import (
     AnyPath,
     CooccurKeywords,
     StorageKeywords,
     TransformKeywords,
     VectorizeKeywords,
-    check_type,
-    checked,
-    path_text,
-    resolver_of,
 )
 from seq2sparse.engines.workspace import Silent
 from seq2sparse.jobs import start
-from seq2sparse.options.keywords import weight_name
+from seq2sparse.options.groups import WEIGHT
 from seq2sparse.results.folder import Result
 from seq2sparse.results.summary import PairSummary, VectorSummary
 from seq2sparse.tools.matrix import read_rows, read_terms
@@ -40,7 +37,7 @@ def vectorize(
     inputs: AnyPath | Iterable[AnyPath], output: AnyPath, **keywords: Unpack[VectorizeKeywords]
 ) -> VectorSummary:
     """Turns the documents in `inputs` into sparse vectors in the folder `output`, as the command does."""
-    given = checked(keywords, VectorizeKeywords)
+    given = known(keywords, VectorizeKeywords)
     return start.vectorize(_paths(inputs), path_text("output", output), given, Silent())
 
 
@@ -51,7 +48,7 @@ def transform(
     **keywords: Unpack[TransformKeywords],
 ) -> VectorSummary:
     """Vectorizes new documents with the dictionary, frequencies and options of the finished run `model`."""
-    given = checked(keywords, TransformKeywords)
+    given = known(keywords, TransformKeywords)
     return start.transform(
         path_text("model", model), _paths(inputs), path_text("output", output), given, Silent()
     )
@@ -61,7 +58,7 @@ def cooccur(
     inputs: AnyPath | Iterable[AnyPath], output: AnyPath, **keywords: Unpack[CooccurKeywords]
 ) -> PairSummary:
     """Counts how often each word is near each other word on a line."""
-    given = checked(keywords, CooccurKeywords)
+    given = known(keywords, CooccurKeywords)
     return start.cooccur(_paths(inputs), path_text("output", output), given, Silent())
 
 
@@ -69,8 +66,7 @@ def load(folder: AnyPath, *, weight: str | None = None, **keywords: Unpack[Stora
     """A run's final vectors, or those of `weight`, in memory: a CSR matrix, its keys and its terms."""
     from scipy.sparse import csr_matrix, vstack
 
-    check_type("weight", weight, str | None)
-    weight = None if weight is None else weight_name(weight)
+    weight = None if weight is None else WEIGHT.checked("weight", weight)
     result = Result(resolver_of(keywords).locate(path_text("folder", folder)))
     files = result.matrix_files(weight)
     keys: list[str] = []

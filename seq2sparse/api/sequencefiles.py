@@ -6,12 +6,14 @@ from typing import Any, Unpack
 
 import pyarrow as pa
 
-from seq2sparse.api.keywords import AnyPath, StorageKeywords, check_type, path_text, resolver_of
+from seq2sparse.api.arguments import path_text, resolver_of
+from seq2sparse.api.keywords import AnyPath, StorageKeywords
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats.sequencefile.batches import header_and_batches
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables.classes import Compression, codec_class
 from seq2sparse.formats.writables.python_values import ENCODERS, UNSUITABLE, class_of, to_python
+from seq2sparse.options.kinds import TEXT
 from seq2sparse.storage.checksums import open_verified
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.publish.single_files import publish_files
@@ -48,9 +50,11 @@ def write_sequencefile(
     Each class, such as "IntWritable", is by default the one that suits the first record. A `codec`, such
     as "DefaultCodec", compresses blocks of records.
     """
-    check_type("records", records, Iterable)
-    check_type("codec", codec, str | None)
-    compression = None if codec is None else Compression(codec_class(codec), block=True)
+    if not isinstance(records, Iterable):
+        raise OptionError(f"records is {records!r:.60}: give (key, value) pairs")
+    compression = (
+        None if codec is None else Compression(codec_class(TEXT.checked("codec", codec)), block=True)
+    )
     target = resolver_of(keywords).locate(path_text("path", path))
     pairs = map(_pair, records)
     batch = list(islice(pairs, _RECORDS_AT_ONCE))
@@ -78,9 +82,8 @@ def _pair(record: Any) -> tuple[Any, Any]:
 
 
 def _class(keyword: str, given: str | None, first: object) -> str:
-    check_type(keyword, given, str | None)
     names = {name.rpartition(".")[2]: name for name in ENCODERS}
-    found = class_of(first) if given is None else names.get(given, given)
+    found = class_of(first) if given is None else names.get(TEXT.checked(keyword, given), given)
     if found is None:
         raise InputError(
             f"record 1 has {first!r:.60}, which no Writable holds; convert it, for example to str"

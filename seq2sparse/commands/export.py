@@ -9,7 +9,7 @@ from seq2sparse.commands.shared import flags
 from seq2sparse.commands.shared.parsing import MahoutCommand
 from seq2sparse.commands.shared.streams import STANDARD_OUTPUT, refuse_compressed_name
 from seq2sparse.errors import OptionError
-from seq2sparse.options.groups import WEIGHTS
+from seq2sparse.options.groups import WEIGHT
 
 if TYPE_CHECKING:
     from seq2sparse.tools.export import Exported
@@ -34,11 +34,11 @@ Examples:
     required=True,
     help="The file to write, or to replace; - for standard output.",
 )
-@flags.paths("--format", "kind", metavar=flags.choices(FORMATS), help="By default, the file's extension.")
+@flags.paths("--format", "kind", metavar="|".join(FORMATS), help="By default, the file's extension.")
 @flags.paths(
     "-wt",
     "--weight",
-    metavar=flags.choices(WEIGHTS),
+    metavar=WEIGHT.metavar,
     help="Which vectors to take. By default, the final ones.",
 )
 @flags.paths(
@@ -70,12 +70,11 @@ def command(
     FILE.keys.jsonl names the rows, FILE.terms.jsonl the columns and, for svm, FILE.labels.jsonl the labels,
     with one JSON string a line.
     """
-    from seq2sparse.options.keywords import weight_name
     from seq2sparse.results.folder import Result
     from seq2sparse.storage.resolve import Resolver
 
     refuse_compressed_name(output)
-    kind, weight = _format(kind, output), None if weight is None else weight_name(weight)
+    kind, weight = _format(kind, output), None if weight is None else WEIGHT.checked("-wt/--weight", weight)
     if labels is not None and kind != "svm":
         raise OptionError(f"--labels is for the svm format, and {kind} has no labels: leave it out")
     locate = Resolver(fs, properties).locate

@@ -28,7 +28,7 @@ def _refuse_filter(_context: click.Context, _param: click.Parameter, name: str |
 @click.command(cls=MahoutCommand, epilog=_EPILOG)
 @mahout_tools.inputs("The texts")
 @flags.output
-@flags.overwrite
+@flags.declared("overwrite")
 @flags.paths(
     "-chunk",
     "--chunkSize",
@@ -40,8 +40,7 @@ def _refuse_filter(_context: click.Context, _param: click.Parameter, name: str |
 )
 @flags.paths("-prefix", "--keyPrefix", "key_prefix", metavar="TEXT", help="Goes before each /relative/path.")
 @mahout_tools.method("Whether the files are named part-m-NNNNN or chunk-N.")
-@flags.reading("-c", "--charset", metavar="NAME", default="utf-8", help="The encoding of the texts.")
-@flags.decode_errors
+@flags.declared("charset", "decode_errors")
 @flags.reading("-filter", "--fileFilterClass", hidden=True, expose_value=False, callback=_refuse_filter)
 @flags.storage
 @flags.quiet
@@ -52,8 +51,6 @@ def command(
     chunk_size: int,
     key_prefix: str | None,
     method: str,
-    charset: str,
-    decode_errors: str,
     quiet: bool,
     **keywords: Any,
 ) -> None:
@@ -63,11 +60,12 @@ def command(
     """
     from seq2sparse.tools.mahout.seqdirectory import pack_texts
 
+    settings = mahout_tools.settings_of(keywords, quiet, writes_sequencefiles=True)
     packed = pack_texts(
         inputs,
         output,
-        mahout_tools.settings_of(keywords, quiet, writes_sequencefiles=True),
-        InputOptions(input_format="files", charset=charset, decode_errors=decode_errors),
+        settings,
+        settings.take(InputOptions(input_format="files")),
         key_prefix=key_prefix or "",
         chunk_bytes=chunk_size * MIB,
         sequential=method == "sequential",

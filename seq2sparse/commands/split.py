@@ -28,7 +28,7 @@ records = partial(test_set, type=click.IntRange(0))
 @folder("-te", "--testOutput", "test", help="For the test set.")
 @folder("-mro", "--mapRedOutputDir", "both", help="Instead, for training-r-00000 and test-r-00000.")
 @mahout_tools.method("If all three folders are given, mapreduce writes -mro and sequential the other two.")
-@flags.overwrite
+@flags.declared("overwrite")
 @percentage("-rp", "--randomSelectionPct", "rp", help="This percentage of each file, at random.")
 @records("-rs", "--randomSelectionSize", "rs", help="So many records of each file, at random.")
 @percentage("-sp", "--testSplitPct", "sp", help="This percentage of each file, from its end.")
@@ -38,7 +38,7 @@ records = partial(test_set, type=click.IntRange(0))
 @flags.reading(
     "-seq", "--sequenceFiles", "only_sequencefiles", is_flag=True, help="Refuse any other kind of file."
 )
-@flags.reading("-c", "--charset", metavar="NAME", default="utf-8", help="The encoding of text files.")
+@flags.declared("charset")
 @flags.storage
 @flags.quiet
 def command(
@@ -51,7 +51,6 @@ def command(
     location: int,
     seed: int,
     only_sequencefiles: bool,
-    charset: str,
     quiet: bool,
     **keywords: Any,
 ) -> None:
@@ -71,7 +70,7 @@ def command(
         seed=seed,
     )
     settings = mahout_tools.settings_of(keywords, quiet, writes_sequencefiles=True)
-    splitter = Splitter(holdout, settings, InputOptions(charset=charset).decoding, only_sequencefiles)
+    splitter = Splitter(holdout, settings, settings.take(InputOptions()).decoding, only_sequencefiles)
     if training and test and (method == "sequential" or not both):
         divided = splitter.into_folders(inputs, training, test)
     elif both:

@@ -21,14 +21,8 @@ Examples:
 @flags.paths("--model", metavar="FOLDER", required=True, help="The output folder of a run, ours or Mahout's.")
 @flags.inputs
 @flags.output
-@flags.overwrite
-@flags.reducers
-@flags.skip
-@flags.texts
-@flags.keys
-@flags.analysis("standard")
-@flags.weighting
-@flags.run
+@flags.declared(job="transform")
+@flags.quiet
 def command(model: str, inputs: tuple[str, ...], output: str, quiet: bool, **keywords: Any) -> None:
     """Vectorizes new documents with a finished run's dictionary, document frequencies and pruning.
 

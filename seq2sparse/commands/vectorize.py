@@ -31,17 +31,8 @@ Other commands, each with its own --help:
 @click.command(cls=MahoutCommand, epilog=_EPILOG)
 @flags.inputs
 @flags.output
-@flags.overwrite
-@flags.reducers
-@flags.skip
-@flags.texts
-@flags.keys
-@flags.analysis("standard")
-@flags.weighting
-@flags.vectors(
-    "--keepEmpty", "keep_empty", is_flag=True, help="Write documents without terms as empty vectors."
-)
-@flags.run
+@flags.declared()
+@flags.quiet
 @click.version_option(__version__, message="seq2sparse %(version)s")
 def command(inputs: tuple[str, ...], output: str, quiet: bool, **keywords: Any) -> None:
     """Turns text into sparse vectors, with the options, files and numbers of Apache Mahout's seq2sparse.

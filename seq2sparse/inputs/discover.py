@@ -64,7 +64,7 @@ def discover(
     skipped = listing.skipped + len(listed) - len(files)
     if not files:
         raise _nothing_to_read(entries, skipped)
-    names_fields = options.key_field or options.text_fields != InputOptions.text_fields
+    names_fields = options.key_field or options.text_fields != InputOptions().text_fields
     if names_fields and all(file.kind in PLAIN_KINDS for file in files):
         raise InputError(
             f"--textField and --keyField are for tables, but {files[0]} is read as plain text; "

@@ -8,7 +8,7 @@ from seq2sparse.engines.budget import DEFAULT_PER_CORE, Budget, plan_budget
 from seq2sparse.engines.workspace import Driver
 from seq2sparse.errors import OptionError, StorageError
 from seq2sparse.inputs.discover import Corpus
-from seq2sparse.options.groups import RunOptions
+from seq2sparse.options.running import RunOptions
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.publish.output import Output
 

@@ -1,42 +1,43 @@
 """Options that an earlier run has settled: a model's, and the analyzer behind tokens that are read again."""
 
 from collections.abc import Mapping
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import Any
 
-from seq2sparse.analysis.spec import AnalyzerSpec
+from seq2sparse.analysis.spec import choose_analyzer
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats.file_names import TOKENS
 from seq2sparse.inputs.discover import Corpus
-from seq2sparse.options.groups import FLAGS, VectorOptions
+from seq2sparse.options.declaration import options_of
+from seq2sparse.options.groups import VectorOptions
 from seq2sparse.options.keywords import Keywords
+from seq2sparse.options.tokens import AnalyzerSpec
 from seq2sparse.results.folder import Result
 from seq2sparse.results.manifest import read_manifest
 
 # What a run records when its input was tokens of no known origin.
 _UNKNOWN = AnalyzerSpec("unknown")
-# They change how a vector is stored, not its numbers, so they cannot contradict a model.
-_STORAGE_ONLY = ("sequential_access_vector", "named_vector")
 
 
-def model_options(result: Result, keywords: Keywords, given: Mapping[str, Any]) -> VectorOptions:
+def model_options(result: Result, keywords: Keywords) -> VectorOptions:
     """The options for `transform`. Those given for Mahout's output are still to be checked."""
     if not result.manifest:
         unpruned = result.weight == "tf" and not result.df_files()
         defaults = VectorOptions(weight=result.weight, max_df_percent=0 if unpruned else 99)
-        options = keywords.vector_options(defaults)
+        options = _with_keywords(defaults, keywords)
         if options.weight != result.weight and result.vector_files(result.weight):
             raise OptionError(
                 f"-wt {options.weight} contradicts the model, whose vectors are {result.weight}"
             )
     elif not (stored := result.manifest.options):
         raise InputError(f"{result.folder} is a result of cooccur; give --model the output of the main job")
-    elif stored.analyzer == _UNKNOWN and "analyzer" not in given:
+    elif stored.analyzer == _UNKNOWN and "analyzer" not in keywords.given:
         raise OptionError(f"the model {result.folder} was made from tokens: give the -a that made them")
     else:
-        options = keywords.vector_options(stored)
+        options = _with_keywords(stored, keywords)
         if stored.analyzer == _UNKNOWN:
             stored = replace(stored, analyzer=options.analyzer)
+        _refuse_contradictions(stored.analyzer, options.analyzer, "the model")
         _refuse_contradictions(stored, options, "the model")
     if options.uses_df and not result.df_files():
         raise InputError(f"the model {result.folder} has no df-count, which its weights and pruning need")
@@ -49,7 +50,7 @@ def analyzer_of(corpus: Corpus, chosen: AnalyzerSpec, given: Mapping[str, Any]) 
         return chosen
     known = _recorded_analyzer(corpus)
     stated = {
-        field.name: getattr(chosen, field.name) for field in fields(chosen) if _keyword(field.name) in given
+        name: getattr(chosen, name) for name, option in options_of(chosen).items() if option.keyword in given
     }
     if known == _UNKNOWN and "name" in stated:
         known = AnalyzerSpec(chosen.name)
@@ -73,17 +74,13 @@ def _recorded_analyzer(corpus: Corpus) -> AnalyzerSpec:
     return found.pop() if len(found) == 1 else _UNKNOWN
 
 
-def _keyword(field: str) -> str:
-    return "analyzer" if field == "name" else field
+def _with_keywords(defaults: VectorOptions, keywords: Keywords) -> VectorOptions:
+    return keywords.take(replace(defaults, analyzer=choose_analyzer(keywords, defaults.analyzer)))
 
 
 def _refuse_contradictions(stored: Any, given: Any, origin: str) -> None:
-    for field in fields(stored):
-        theirs, ours = getattr(stored, field.name), getattr(given, field.name)
-        if field.name == "analyzer":
-            _refuse_contradictions(theirs, ours, origin)
-        elif theirs != ours and field.name not in _STORAGE_ONLY:
+    for name, option in options_of(stored).items():
+        theirs = getattr(stored, name)
+        if option.binds_transform and theirs != getattr(given, name):
             made = "without it" if theirs is None or theirs is False else f"with {theirs!r:.60}"
-            raise OptionError(
-                f"{FLAGS[field.name]} contradicts {origin}, which was made {made}: leave it out"
-            )
+            raise OptionError(f"{option.flag} contradicts {origin}, which was made {made}: leave it out")

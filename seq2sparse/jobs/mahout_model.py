@@ -13,7 +13,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.analysis.analyzer import analyze
-from seq2sparse.analysis.spec import AnalyzerSpec
 from seq2sparse.arrays.basics import to_arrow
 from seq2sparse.engines.workspace import Driver, Silent
 from seq2sparse.errors import OptionError
@@ -26,6 +25,7 @@ from seq2sparse.inputs.splits import plan_splits, read_texts
 from seq2sparse.jobs import vector_pipeline
 from seq2sparse.options.groups import SKIPPABLE, FileOptions, VectorOptions
 from seq2sparse.options.reading import InputOptions
+from seq2sparse.options.tokens import AnalyzerSpec
 from seq2sparse.results.folder import Result, read_batches
 from seq2sparse.stages.vectorize.match_model import SpilledModel
 from seq2sparse.storage.location import Location

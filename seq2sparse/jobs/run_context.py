@@ -18,9 +18,9 @@ from seq2sparse.formats import file_names
 from seq2sparse.inputs.discover import Corpus, discover, spool
 from seq2sparse.jobs.executors import check_reach, cluster_budget
 from seq2sparse.limits import MIB
-from seq2sparse.options.groups import RunOptions
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.reading import InputOptions
+from seq2sparse.options.running import RunOptions
 from seq2sparse.results.manifest import encode_manifest
 from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, VECTOR_RUN
 from seq2sparse.results.ownership.guard import FolderGuard, protect_other_job
@@ -60,9 +60,10 @@ def open_run(
     command: str, inputs: Sequence[str], output: str, keywords: Keywords, progress: Progress
 ) -> Iterator[RunContext]:
     """Takes the last of the keywords, so every option has been checked before anything is touched."""
-    run, resolver, reading = keywords.run, keywords.resolver, keywords.input_options()
-    ignored = keywords.finish()
-    budget, on_spark = plan_budget(run.workers, run.memory), run.engine == "spark"
+    run, resolver, reading = keywords.run, keywords.resolver, keywords.take(InputOptions())
+    ignored = sorted(keywords.ignored_properties)
+    budget = keywords.given.get("budget") or plan_budget(run.workers, run.memory)
+    on_spark = run.engine == "spark"
     if on_spark and not find_spec("pyspark"):
         raise missing_extra("--engine spark", "spark")
     folder, temp_dir = resolver.locate(output), resolver.locate(run.temp_dir) if run.temp_dir else None
@@ -84,7 +85,7 @@ def open_run(
         )
         guard.outgoing()  # A link in an input folder may have led into the output.
         with (
-            _spark_driver(run, budget, corpus, named_by_options, held, progress)
+            _spark_driver(keywords, budget, corpus, named_by_options, held, progress)
             if on_spark
             else _local_driver(run, budget, corpus, held, progress)
         ) as driver:
@@ -122,7 +123,7 @@ def _local_driver(
 
 @contextmanager
 def _spark_driver(
-    run: RunOptions,
+    keywords: Keywords,
     local_budget: Budget,
     corpus: Corpus,
     reads: Sequence[Location],
@@ -131,8 +132,8 @@ def _spark_driver(
 ) -> Iterator[Driver]:
     from seq2sparse.engines.spark.engine import spark_engine
 
-    with spark_engine(run.master, local_budget.workers, progress.note) as engine:
-        budget = cluster_budget(run, engine.cores, engine.is_local)
+    with spark_engine(keywords.run.master, local_budget.workers, progress.note) as engine:
+        budget = keywords.given.get("budget") or cluster_budget(keywords.run, engine.cores, engine.is_local)
         driver = Driver(Workspace(output.scratch, output.pending, budget), engine, progress)
         check_reach(driver, output, corpus, reads)
         yield driver

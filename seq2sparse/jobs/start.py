@@ -7,13 +7,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from seq2sparse.analysis.spec import choose_analyzer
 from seq2sparse.engines.workspace import Progress
 from seq2sparse.errors import OptionError
 from seq2sparse.formats.file_names import FREQUENCY, TF_VECTORS
 from seq2sparse.formats.writables.classes import INT, LONG
 from seq2sparse.jobs.inherited import analyzer_of, check_tokens_fit, model_options
 from seq2sparse.jobs.run_context import open_run
-from seq2sparse.options.groups import FileOptions, VectorOptions
+from seq2sparse.options.groups import FileOptions, PairOptions, VectorOptions
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.results.folder import Result, read_batches
 from seq2sparse.results.summary import PairSummary, VectorSummary
@@ -23,7 +24,7 @@ def vectorize(
     inputs: Sequence[str], output: str, given: Mapping[str, Any], progress: Progress
 ) -> VectorSummary:
     keywords = Keywords(given)
-    options = keywords.vector_options(VectorOptions())
+    options = keywords.take(VectorOptions(choose_analyzer(keywords, VectorOptions().analyzer)))
     files = _vector_files(keywords, options)
     with open_run("seq2sparse", inputs, output, keywords, progress) as context:
         from seq2sparse.jobs import vector_pipeline
@@ -45,7 +46,7 @@ def transform(
         raise OptionError(
             f"-o {output} is or lies in the model, which transform never writes to; choose another"
         )
-    options = model_options(result, keywords, given)
+    options = model_options(result, keywords)
     files = replace(_vector_files(keywords, options), keep_empty=True)
     with open_run("transform", inputs, output, keywords, progress) as context:
         from seq2sparse.jobs import vector_pipeline
@@ -75,7 +76,7 @@ def transform(
 
 def cooccur(inputs: Sequence[str], output: str, given: Mapping[str, Any], progress: Progress) -> PairSummary:
     keywords = Keywords(given)
-    options = keywords.pair_options()
+    options = keywords.pair_options(PairOptions(choose_analyzer(keywords, PairOptions().analyzer)))
     files = keywords.file_options(compressible=options.format == "vectors")
     with open_run("cooccur", inputs, output, keywords, progress) as context:
         from seq2sparse.jobs import pair_pipeline

@@ -1,143 +1,159 @@
-"""The options of each job, checked. Names follow Mahout's long flags."""
+"""The options that decide a job's numbers and files. Names follow Mahout's long flags."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import Any
 
-from seq2sparse.analysis.spec import AnalyzerSpec
-from seq2sparse.errors import OptionError, check_choice
+from seq2sparse.errors import OptionError
 from seq2sparse.formats.file_names import TF_VECTORS, TOKENS
 from seq2sparse.formats.writables.classes import Compression
 from seq2sparse.limits import MAX_NGRAM_SIZE, MAX_REDUCERS, MAX_WINDOW, MIB
+from seq2sparse.options.declaration import option
+from seq2sparse.options.kinds import NAMES, NUMBER, POWER, SWITCH, TEXT, choice, whole
+from seq2sparse.options.tokens import AnalyzerSpec
+from seq2sparse.options.weights import WEIGHTS
 
-WEIGHTS = ("tf", "tfidf")
 SKIPPABLE = (TOKENS, TF_VECTORS)
-MEASURES = ("relative", "count", "ppmi")
-PAIR_FORMATS = ("text", "tsv", "parquet", "vectors")
-ENGINES = ("local", "spark")
-# The flag of each option that decides a vector's numbers.
-FLAGS = {
-    "name": "-a/--analyzerName",
-    "stop_words": "--stopWords",
-    "stem": "--stem",
-    "token_pattern": "--tokenPattern",
-    "min_support": "-s/--minSupport",
-    "max_ngram_size": "-ng/--maxNGramSize",
-    "min_llr": "-ml/--minLLR",
-    "max_terms": "--maxTerms",
-    "min_df": "-md/--minDF",
-    "max_df_percent": "-x/--maxDFPercent",
-    "max_df_sigma": "-xs/--maxDFSigma",
-    "weight": "-wt/--weight",
-    "norm": "-n/--norm",
-    "log_normalize": "-lnorm/--logNormalize",
-}
+VECTOR_JOBS = ("seq2sparse", "transform")
+
+
+def _weight_name(spelling: str) -> str:
+    return spelling.lower().replace("tf-idf", "tfidf")
+
+
+def _skipped(given: Any) -> tuple[str, ...]:
+    names = [name.strip() for names in NAMES.convert(given) for name in names.split(",")]
+    return tuple(choice(SKIPPABLE).checked("--skip", name) for name in names)
+
+
+WEIGHT = choice(WEIGHTS)._replace(
+    fits=lambda name: TEXT.fits(name) and _weight_name(name) in WEIGHTS, convert=_weight_name
+)
+# A negative number is Mahout's way to say "off".
+_SIGMAS = NUMBER._replace(convert=lambda sigmas: None if sigmas < 0 else float(sigmas))
+# Scripts pass 1 and then read only dictionary.file-0, so Mahout's clamp stays.
+_CHUNK = whole(-(1 << 31))._replace(convert=lambda size: min(max(size, 100), 10_000) * MIB, metavar="MIB")
+_FOLDERS = NAMES._replace(fits=lambda given: all(map(TEXT.fits, NAMES.convert(given))), convert=_skipped)
 
 
 @dataclass(frozen=True)
 class VectorOptions:
     """What decides the vectors. A finished run keeps these for `transform`."""
 
+    HEADING = "Terms"
+
     analyzer: AnalyzerSpec = field(default_factory=AnalyzerSpec)
-    min_support: int = 2
-    max_ngram_size: int = 1
-    min_llr: float = 1.0
-    max_terms: int | None = None
-    min_df: int = 1
-    max_df_percent: int = 99
-    max_df_sigma: float | None = None
-    weight: str = "tfidf"
-    norm: float | None = None
-    log_normalize: bool = False
-    sequential_access_vector: bool = False
-    named_vector: bool = False
+    min_support: int = option(
+        "-s --minSupport", whole(0), 2, "Fewest occurrences for a term to enter the dictionary."
+    )
+    max_ngram_size: int = option("-ng --maxNGramSize --ngram", whole(1, MAX_NGRAM_SIZE), 1, "Longest n-gram.")
+    min_llr: float = option("-ml --minLLR", NUMBER, 1.0, "Lowest log-likelihood ratio for an n-gram.")
+    max_terms: int | None = option("--maxTerms", whole(1), None, "Keep only the N most frequent terms.")
+    min_df: int = option("-md --minDF", whole(0), 1, "Fewest documents for a term to stay in the vectors.")
+    max_df_percent: int = option(
+        "-x --maxDFPercent",
+        whole(0),
+        99,
+        "Highest percentage of documents for a term to stay. 0 and 100 are no limit.",
+    )
+    max_df_sigma: float | None = option(
+        "-xs --maxDFSigma",
+        _SIGMAS,
+        None,
+        "That limit in standard deviations, instead of -x. Negative is off.",
+    )
+    weight: str = option("-wt --weight", WEIGHT, "tfidf", "The final vectors' weights.", heading="Vectors")
+    norm: float | None = option(
+        "-n --norm",
+        POWER,
+        None,
+        "Divide each final vector by its p-norm. By default, none.",
+        heading="Vectors",
+    )
+    log_normalize: bool = option(
+        "-lnorm --logNormalize",
+        SWITCH,
+        False,
+        "With -n: each weight x becomes ln(1 + x) / (norm * ln p).",
+        heading="Vectors",
+    )
+    sequential_access_vector: bool = option(
+        "-seq --sequentialAccessVector",
+        SWITCH,
+        False,
+        "Mark the vectors as sequential.",
+        heading="Vectors",
+        binds_transform=False,
+    )
+    named_vector: bool = option(
+        "-nv --namedVector",
+        SWITCH,
+        False,
+        "Name each vector after its key.",
+        heading="Vectors",
+        binds_transform=False,
+    )
 
     def __post_init__(self) -> None:
-        _check_count(FLAGS["min_support"], self.min_support, 0)
-        _check_count(FLAGS["max_ngram_size"], self.max_ngram_size, 1, MAX_NGRAM_SIZE)
-        _check_count(FLAGS["min_df"], self.min_df, 0)
-        _check_count(FLAGS["max_df_percent"], self.max_df_percent, 0)
-        check_choice(FLAGS["weight"], self.weight, WEIGHTS)
-        _check(math.isfinite(self.min_llr), FLAGS["min_llr"], self.min_llr, "a finite number")
-        if self.max_terms is not None:
-            _check_count(FLAGS["max_terms"], self.max_terms, 1)
-        if self.max_df_sigma is not None:
-            _check(
-                0 <= self.max_df_sigma < math.inf, FLAGS["max_df_sigma"], self.max_df_sigma, "a finite number"
-            )
-        if self.norm is not None:
-            _check(self.norm >= 0, FLAGS["norm"], self.norm, "a power of at least 0, or INF")
-            if self.log_normalize:
-                _check(
-                    1 < self.norm < math.inf, FLAGS["norm"], self.norm, "a finite power above 1 for -lnorm"
-                )
+        if self.log_normalize and self.norm is not None and not 1 < self.norm < math.inf:
+            raise OptionError(f"-n/--norm is {self.norm!r}: give a finite power above 1 for -lnorm")
 
     @property
     def uses_df(self) -> bool:
         """Whether the run counts and writes document frequencies. Mahout does not under `-wt tf -x 0`."""
         limited = self.max_df_percent > 0 or self.min_df > 1 or self.max_df_sigma is not None
-        return limited or self.weight == "tfidf"
+        return limited or WEIGHTS[self.weight].idf is not None
 
 
 @dataclass(frozen=True)
 class PairOptions:
     """What decides the co-occurrence table."""
 
-    analyzer: AnalyzerSpec = field(default_factory=lambda: AnalyzerSpec("whitespace"))
-    window: int = 2
-    min_count: int = 1
-    measure: str = "relative"
-    format: str = "text"
+    HEADING = "Pairs"
 
-    def __post_init__(self) -> None:
-        _check_count("--window", self.window, 1, MAX_WINDOW)
-        _check_count("--minCount", self.min_count, 0)
-        check_choice("--measure", self.measure, MEASURES)
-        check_choice("--format", self.format, PAIR_FORMATS)
+    analyzer: AnalyzerSpec = field(default_factory=lambda: AnalyzerSpec("whitespace"))
+    window: int = option(
+        "--window", whole(1, MAX_WINDOW), 2, "Neighbours on each side. Also -Dneighbor.window=N."
+    )
+    min_count: int = option(
+        "--minCount", whole(0), 1, "Leave rarer pairs out of the output, but not out of the totals."
+    )
+    measure: str = option(
+        "--measure", choice(("relative", "count", "ppmi")), "relative", "Each pair's value."
+    )
+    format: str = option(
+        "--format", choice(("text", "tsv", "parquet", "vectors")), "text", "The part files' format."
+    )
 
 
 @dataclass(frozen=True)
 class FileOptions:
     """How a result is laid out in files."""
 
-    num_reducers: int = 1
-    chunk_bytes: int = 100 * MIB
-    keep_empty: bool = False
-    skip: tuple[str, ...] = ()
+    HEADING = "Input and output"
+
+    num_reducers: int = option(
+        "-nr --numReducers", whole(1, MAX_REDUCERS), 1, "Part files to divide the result into."
+    )
+    chunk_bytes: int = option(
+        "-chunk --chunkSize",
+        _CHUNK,
+        100 * MIB,
+        "Size of a dictionary file, taken as at least 100, the default, and at most 10000.",
+        keyword="chunk_size",
+        only_for=VECTOR_JOBS,
+        shows_default=False,
+    )
+    keep_empty: bool = option(
+        "--keepEmpty",
+        SWITCH,
+        False,
+        "Write documents without terms as empty vectors.",
+        heading="Vectors",
+        only_for=("seq2sparse",),
+    )
+    skip: tuple[str, ...] = option(
+        "--skip", _FOLDERS, (), f"Folders not to write, of {','.join(SKIPPABLE)}.", only_for=VECTOR_JOBS
+    )
     compression: Compression | None = None
-
-    def __post_init__(self) -> None:
-        _check_count("-nr/--numReducers", self.num_reducers, 1, MAX_REDUCERS)
-        for name in self.skip:
-            check_choice("--skip", name, SKIPPABLE)
-
-
-@dataclass(frozen=True)
-class RunOptions:
-    """How and where a job runs. None of these changes its result."""
-
-    overwrite: bool = False
-    workers: int | None = None
-    memory: int | None = None
-    temp_dir: str | None = None
-    engine: str = "local"
-    master: str | None = None
-    fs: str | None = None
-    properties: Mapping[str, str] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        check_choice("--engine", self.engine, ENGINES)
-        if self.workers is not None:
-            _check_count("--workers", self.workers, 1)
-        if self.master and self.engine != "spark":
-            raise OptionError(f"--master {self.master} is for Spark: add --engine spark")
-
-
-def _check(holds: bool, flag: str, value: object, wanted: str) -> None:
-    if not holds:
-        raise OptionError(f"{flag} is {value!r}: give {wanted}")
-
-
-def _check_count(flag: str, value: int, least: int, most: int = (1 << 31) - 1) -> None:
-    holds = hasattr(value, "__index__") and least <= value <= most
-    _check(holds, flag, value, f"a whole number from {least} to {most:,}")
+    """From Hadoop's properties."""

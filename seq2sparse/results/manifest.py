@@ -2,15 +2,18 @@
 
 import json
 import math
-from dataclasses import asdict, dataclass, fields
-from typing import Any
+from dataclasses import asdict, dataclass
+from typing import Any, TypeVar
 
-from seq2sparse.analysis.spec import AnalyzerSpec
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats.file_names import MANIFEST
+from seq2sparse.options.declaration import REQUIRED, options_of
 from seq2sparse.options.groups import FileOptions, VectorOptions
+from seq2sparse.options.tokens import AnalyzerSpec
 from seq2sparse.storage.location import Location
 from seq2sparse.version import __version__
+
+_Group = TypeVar("_Group")
 
 FORMAT_VERSION = 1
 _MAX_BYTES = 64 << 20
@@ -75,40 +78,31 @@ def parse_manifest(data: bytes, name: str) -> Manifest:
         counts = _typed(manifest, "counts", dict)
         return Manifest(
             command,
-            None if command == "cooccur" else _options(options),
-            FileOptions(num_reducers=_typed(options, "num_reducers", int)).num_reducers,
+            None
+            if command == "cooccur"
+            else _group(
+                VectorOptions, options, analyzer=_group(AnalyzerSpec, _typed(options, "analyzer", dict))
+            ),
+            options_of(FileOptions)["num_reducers"].checked(_typed(options, "num_reducers", int)),
             {what: _typed(counts, name, int) for what, name in _COUNTS[command].items()},
         )
     except (ValueError, OptionError, OverflowError, RecursionError) as error:
         raise InputError(f"{name} is damaged: {error!s:.200}; restore it, or make the run again") from None
 
 
-def _options(stored: dict[str, Any]) -> VectorOptions:
-    if stored.get("norm") == _INFINITY:
-        stored = stored | {"norm": math.inf}
-    plain = {
-        field.name: _typed(stored, field.name, field.type)
-        for field in fields(VectorOptions)
-        if field.name != "analyzer"
-    }
-    return VectorOptions(analyzer=_analyzer(_typed(stored, "analyzer", dict)), **plain)
-
-
-def _analyzer(stored: dict[str, Any]) -> AnalyzerSpec:
-    name, words = _typed(stored, "name", str), _typed(stored, "stop_words", list | None)
-    if not all(isinstance(word, str) for word in words or ()):
-        raise ValueError("a stop word is not text")
-    "".join(words or ()).encode()  # JSON can spell half of a surrogate pair, and UTF-8 cannot.
-    stem, pattern = _typed(stored, "stem", str | None), _typed(stored, "token_pattern", str | None)
-    return AnalyzerSpec(name, None if words is None else tuple(words), stem, pattern)
+def _group(group: type[_Group], stored: dict[str, Any], **others: Any) -> _Group:
+    """An option that the run lacks has the value that its release implied."""
+    for name, option in options_of(group).items():
+        if name not in stored and option.absent is REQUIRED:
+            raise ValueError(f"{name!r} is missing")
+        others[name] = option.checked(stored[name]) if name in stored else option.absent
+    return group(**others)
 
 
 def _typed(parent: Any, name: str, kind: Any) -> Any:
     if not isinstance(parent, dict) or name not in parent:
         raise ValueError(f"{name!r} is missing")
     value = parent[name]
-    if isinstance(value, int) and isinstance(0.0, kind):
-        return float(value)  # JSON does not tell 2 from 2.0.
     if not isinstance(value, kind):
         raise ValueError(f"{name!r} is {value!r:.40}")
     return value

@@ -8,8 +8,10 @@ import pyarrow as pa
 from nltk.stem.porter import PorterStemmer
 
 from seq2sparse.analysis.analyzer import analyze
-from seq2sparse.analysis.spec import AnalyzerSpec
+from seq2sparse.analysis.spec import choose_analyzer
 from seq2sparse.analysis.unicode_tables import unicode_tables
+from seq2sparse.options.keywords import Keywords
+from seq2sparse.options.tokens import AnalyzerSpec
 
 STOP_WORDS_TEXT = """a an and are as at be but by for if in into is it no not of on or such that the their
 then there these they this to was will with"""
@@ -191,3 +193,7 @@ def cjk(text):
 
 
 ANALYZERS = {rule.__name__: rule for rule in (standard, whitespace, simple, stop, english, cjk)}
+
+
+def spec_of(name="standard", **keywords):
+    return choose_analyzer(Keywords({"analyzer": name, **keywords}), AnalyzerSpec())

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from seq2sparse.analysis import analyzer
-from seq2sparse.analysis.spec import ANALYZER_NAMES, AnalyzerSpec
+from seq2sparse.options.tokens import ANALYZER_NAMES, AnalyzerSpec
 from tests.analysis import plain
 from tests.analysis.plain import analyzed
 from tests.support.mahout_files import SequenceFile

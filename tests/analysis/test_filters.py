@@ -1,6 +1,6 @@
 import pytest
 
-from seq2sparse.analysis.spec import AnalyzerSpec
+from seq2sparse.options.tokens import AnalyzerSpec
 from tests.analysis.plain import analyzed
 
 

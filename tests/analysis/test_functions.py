@@ -4,10 +4,10 @@ import sys
 import pytest
 import rjieba
 
-from seq2sparse.analysis.spec import AnalyzerSpec, analyzer_spec
 from seq2sparse.analysis.tokenizers.functions import chinese_words
 from seq2sparse.errors import OptionError, Seq2SparseError
-from tests.analysis.plain import analyzed
+from seq2sparse.options.tokens import AnalyzerSpec
+from tests.analysis.plain import analyzed, spec_of
 
 USER_MODULE = r"""
 import sys
@@ -43,7 +43,7 @@ def test_a_users_tokens_are_kept_as_they_are(user_module):
 
 
 def test_a_users_tokens_take_stop_words_and_stemming(user_module):
-    spec = analyzer_spec("my_words:lazy", stop_words=["the"], stem="english", token_pattern=None)
+    spec = spec_of("my_words:lazy", stop_words=["the"], stem="english")
     assert analyzed(spec, ["The cats " * 70_000, "dogs"]) == [["cat"] * 70_000, ["dog"]]
 
 
@@ -77,7 +77,7 @@ def test_a_failure_names_the_document(user_module, function, cause):
 )
 def test_a_function_that_cannot_be_loaded_is_refused(user_module, name, cause):
     with pytest.raises(OptionError, match=re.escape(cause)):
-        analyzer_spec(name, stop_words=None, stem=None, token_pattern=None)
+        spec_of(name)
 
 
 @pytest.mark.parametrize(

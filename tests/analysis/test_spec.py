@@ -7,12 +7,10 @@ import sys
 import pytest
 
 from seq2sparse.analysis.analyzer import ANALYZERS
-from seq2sparse.analysis.spec import ANALYZER_NAMES, AnalyzerSpec, analyzer_spec, parse_stop_words
+from seq2sparse.analysis.spec import parse_stop_words
 from seq2sparse.errors import OptionError
-
-
-def spec_of(name="standard", stop_words=None, stem=None, token_pattern=None):
-    return analyzer_spec(name, stop_words=stop_words, stem=stem, token_pattern=token_pattern)
+from seq2sparse.options.tokens import ANALYZER_NAMES, AnalyzerSpec
+from tests.analysis.plain import spec_of
 
 
 @pytest.mark.parametrize(
@@ -36,7 +34,7 @@ def test_every_name_has_an_analyzer():
 
 
 def test_a_spec_is_canonical_plain_data():
-    spec = spec_of(stop_words=iter(["b", "A", "a", "İ"]), stem="French", token_pattern=r"\w+")
+    spec = spec_of(stop_words=["b", "A", "a", "İ"], stem="French", token_pattern=r"\w+")
     assert json.loads(json.dumps(dataclasses.asdict(spec))) == {
         "name": "standard",
         "stop_words": ["a", "b", "i"],
@@ -49,7 +47,7 @@ def test_a_spec_is_canonical_plain_data():
 def test_making_a_spec_imports_neither_arrays_nor_the_function():
     script = """
 import sys
-from seq2sparse.analysis.spec import AnalyzerSpec
+from seq2sparse.options.tokens import AnalyzerSpec
 assert AnalyzerSpec("wave:open").is_user_function
 print(sorted({"numpy", "pyarrow", "wave"} & set(sys.modules)))
 """
@@ -71,7 +69,7 @@ print(sorted({"numpy", "pyarrow", "wave"} & set(sys.modules)))
         ({"token_pattern": ""}, "is empty"),
         ({"name": "cjk", "token_pattern": "a"}, "give one of them"),
         ({"name": "shlex:split", "token_pattern": "a"}, "give one of them"),
-        ({"stop_words": "the"}, "list of words"),
+        ({"stop_words": [1]}, "list of words"),
     ],
 )
 def test_refusals(options, message):

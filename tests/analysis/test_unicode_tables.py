@@ -1,8 +1,8 @@
 import re
 
 from scripts.unicode_tables import character_sets, ranges
-from seq2sparse.analysis.spec import AnalyzerSpec
 from seq2sparse.analysis.unicode_tables import unicode_tables
+from seq2sparse.options.tokens import AnalyzerSpec
 from tests.analysis import plain
 from tests.support.paths import shared
 

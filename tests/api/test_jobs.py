@@ -10,6 +10,7 @@ from scipy.sparse import csr_matrix
 import seq2sparse
 from seq2sparse import cli
 from seq2sparse.api import keywords as api_keywords
+from seq2sparse.options.by_job import job_options
 from tests.support.matrices import AWKWARD, MAHOUT, expected_matrix, write_run
 from tests.support.paths import ROOT
 from tests.support.running import CORPUS_C, ok, snapshot, write_corpus
@@ -120,13 +121,13 @@ def test_a_script_without_a_main_guard_runs_once_and_prints_nothing(tmp_path):
         ({"minDF": 2}, "no keyword 'minDF'"),
         ({"min_suport": 2}, "did you mean min_support"),
         ({"window": 2}, "no keyword 'window'"),
-        ({"min_df": 0.5}, "min_df is 0.5: give int"),
-        ({"min_df": True}, "min_df is True"),
+        ({"min_df": 0.5}, "minDF is 0.5: give a whole number"),
+        ({"min_df": True}, "minDF is True"),
         ({"min_df": -1}, "minDF is -1"),
-        ({"overwrite": "no"}, "give bool"),
-        ({"analyzer": str.split}, "give str"),
-        ({"stop_words": [1]}, "stop_words is"),
-        ({"properties": {"a": 1}}, "properties is"),
+        ({"overwrite": "no"}, "give True or False"),
+        ({"analyzer": str.split}, "give a string"),
+        ({"stop_words": [1]}, "--stopWords is"),
+        ({"properties": {"a": 1}}, "-D is"),
         ({"norm": "two"}, "norm is 'two'"),
     ],
 )
@@ -138,8 +139,9 @@ def test_a_wrong_keyword_touches_nothing(corpus, tmp_path, keywords, message):
 
 @pytest.mark.parametrize("name", get_type_hints(JOBS["seq2sparse"]) | get_type_hints(JOBS["cooccur"]))
 def test_every_keyword_refuses_a_wrong_type(corpus, tmp_path, name):
+    option = (job_options("seq2sparse") | job_options("cooccur"))[name]
     job = seq2sparse.cooccur if name in get_type_hints(JOBS["cooccur"]) else seq2sparse.vectorize
-    with pytest.raises(seq2sparse.OptionError, match=f"{name} is <object"):
+    with pytest.raises(seq2sparse.OptionError, match=f"{option.flag} is <object"):
         job(corpus, tmp_path / "out", **{name: object()})
 
 
@@ -166,7 +168,7 @@ def test_each_flag_has_a_documented_keyword(word):
     flags = {param.name for param in cli.load_command(word).params}
     keywords = set(get_type_hints(JOBS[word]))
     assert keywords == flags - {"inputs", "output", "model", "quiet", "version"}
-    page = (ROOT / "docs/api.md").read_text()
+    page = (ROOT / "docs/options.md").read_text()
     assert [name for name in keywords if f"`{name}`" not in page] == []
 
 

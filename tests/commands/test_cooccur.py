@@ -3,7 +3,7 @@ import gzip
 
 import pytest
 
-from seq2sparse.analysis.spec import ANALYZER_NAMES
+from seq2sparse.options.tokens import ANALYZER_NAMES
 from tests.support.running import ok, run
 
 NEIGHBOURS = {

@@ -4,7 +4,7 @@ from seq2sparse.engines import budget
 from seq2sparse.engines.budget import Budget, plan_budget
 from seq2sparse.errors import OptionError
 from seq2sparse.limits import MIB
-from seq2sparse.options.keywords import parse_size
+from seq2sparse.options.kinds import SIZE
 
 
 @pytest.fixture
@@ -19,7 +19,7 @@ def container(tmp_path, monkeypatch):
     ("text", "size"), [("512M", 512 * MIB), ("1.5g", 1536 * MIB), ("2 GiB", 2048 * MIB), ("300mb", 300 * MIB)]
 )
 def test_sizes(text, size):
-    assert parse_size(text) == size
+    assert SIZE.checked("--memory", text) == size
 
 
 def test_workers_are_as_many_as_the_memory_allows(container):

@@ -15,6 +15,7 @@ from scipy.sparse import load_npz
 import seq2sparse
 from seq2sparse.errors import InputError
 from seq2sparse.results.manifest import FORMAT_VERSION
+from tests.support.budgets import sizes
 from tests.support.mahout_files import SequenceFile
 from tests.support.paths import DATA, ROOT
 from tests.support.running import ok, run, vectors, write_corpus
@@ -169,10 +170,10 @@ def test_a_missing_last_part_is_noticed(file, readers, words):
     check_refused(readers, words)
 
 
-def test_a_missing_last_dictionary_chunk_is_noticed_even_without_frequencies(monkeypatch, tmp_path):
-    monkeypatch.setattr("seq2sparse.options.keywords.MIB", 1)
+def test_a_missing_last_dictionary_chunk_is_noticed_even_without_frequencies(tmp_path):
     corpus = write_corpus(tmp_path / "c.seq", [" ".join(f"word{n}" for n in range(12))] * 2)
-    ok("-i", corpus, "-o", "run", "-wt", "tf", "-x", 0)
+    with sizes(chunk_bytes=100):
+        ok("-i", corpus, "-o", "run", "-wt", "tf", "-x", 0)
     max(Path("run").glob("dictionary.file-[1-9]")).unlink()
     check_refused([*READERS, "load"], "the dictionary of run", "but the run wrote 12")
 

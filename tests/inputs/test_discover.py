@@ -11,6 +11,7 @@ import pytest
 from seq2sparse.errors import OptionError, StorageError
 from seq2sparse.inputs.discover import discover, spool
 from seq2sparse.inputs.splits import plan_splits
+from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.results.ownership.artifacts import PACKED_TEXTS, VECTOR_RUN
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
@@ -194,10 +195,10 @@ def test_discovery_imports_neither_numpy_nor_arrow():
         ({"decode_errors": "ignore"}, "--decodeErrors"),
         ({"repeated_keys": "first"}, "--repeatedKeys"),
         ({"text_fields": ()}, "--textField"),
-        ({"text_fields": "body"}, "--textField"),
+        ({"text_fields": ["body", ""]}, "--textField"),
         ({"key_field": ""}, "--keyField"),
     ],
 )
 def test_bad_options_are_named(options, option):
     with pytest.raises(OptionError, match=option):
-        InputOptions(**options)
+        Keywords(options).take(InputOptions())

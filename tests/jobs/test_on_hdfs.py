@@ -4,13 +4,13 @@ import os
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from unittest import mock
 
 import psutil
 import pytest
 
 from seq2sparse.errors import StorageError
 from seq2sparse.storage.resolve import Resolver
+from tests.support.budgets import sizes
 from tests.support.hdfs import TRANSPORTS, hdfs, hdfs_path, hdfs_url, private_hdfs  # noqa: F401
 from tests.support.paths import ROOT
 from tests.support.remote_runs import (
@@ -32,7 +32,7 @@ from tests.support.spark import gate, process_at, wait_for
 
 @pytest.fixture
 def several_tasks():
-    with mock.patch("seq2sparse.jobs.run_context.plan_budget", return_value=small_tasks(workers=1)):
+    with sizes(budget=small_tasks(workers=1)):
         yield
 
 

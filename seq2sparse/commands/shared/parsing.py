@@ -42,21 +42,11 @@ def option(*names: str, **settings: Any) -> Callable[[Function], Function]:
     return click.option(*names, cls=Option, **settings)
 
 
-def options(*decorators: Callable[[Function], Function]) -> Callable[[Function], Function]:
-    """Several options as one decorator."""
-
-    def decorate(function: Function) -> Function:
-        for decorator in reversed(decorators):
-            function = decorator(function)
-        return function
-
-    return decorate
-
-
 def given(parameters: dict[str, Any]) -> dict[str, Any]:
     """Those of a command's parameters that the user set, by a flag or a variable."""
-    source = click.get_current_context().get_parameter_source
-    return {name: value for name, value in parameters.items() if source(name) != ParameterSource.DEFAULT}
+    context = click.get_current_context()
+    typed = (name for name in parameters if context.get_parameter_source(name) != ParameterSource.DEFAULT)
+    return {**{name: parameters[name] for name in typed}, **context.obj}
 
 
 class MahoutCommand(click.Command):

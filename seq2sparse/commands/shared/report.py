@@ -7,7 +7,7 @@ from collections.abc import Callable
 from seq2sparse.commands.shared.progress import show_progress
 from seq2sparse.engines.workspace import Progress
 from seq2sparse.formats.file_names import DROPPED
-from seq2sparse.options.groups import FLAGS
+from seq2sparse.options.by_job import job_options
 from seq2sparse.results.summary import InputSummary, PairSummary, VectorSummary
 
 _PAIR_FLAGS = {"min_count": "--minCount", "measure": "--measure ppmi"}
@@ -39,8 +39,9 @@ def _input(summary: InputSummary) -> str:
 
 def _vector_rows(summary: VectorSummary) -> dict[str, str]:
     unknown = summary.unknown_tokens / max(summary.tokens, 1)
+    options = job_options("seq2sparse")
     removed = (
-        f"{count:,} by {FLAGS[name].partition('/')[0]}" for name, count in summary.removed_terms.items()
+        f"{count:,} by {options[name].flags.split()[0]}" for name, count in summary.removed_terms.items()
     )
     chunks = f" ({summary.dictionary_files} dictionary files)" if summary.dictionary_files > 1 else ""
     return {

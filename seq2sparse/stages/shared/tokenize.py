@@ -11,7 +11,6 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.analysis.analyzer import analyze
-from seq2sparse.analysis.spec import AnalyzerSpec
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.arrays.basics import batches, binary_parts, offsets_of, row_batches, to_numpy
 from seq2sparse.engines.workspace import Workspace
@@ -19,6 +18,7 @@ from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.classes import Compression
 from seq2sparse.formats.writables.coding import StringTupleEncoder, decode, encode_texts, to_text
+from seq2sparse.options.tokens import AnalyzerSpec
 from seq2sparse.storage.location import Piece
 
 

@@ -17,7 +17,8 @@ class Settings:
         self.overwrite = keywords.run.overwrite
         self.temp_dir = self.locate(keywords.run.temp_dir) if keywords.run.temp_dir else None
         self.compression = keywords.file_options(compressible=writes_sequencefiles).compression
-        self.ignored_properties = keywords.finish()
+        self.ignored_properties = sorted(keywords.ignored_properties)
+        self.take = keywords.take
         self.resolver = keywords.resolver
 
     def expand(self, paths: Iterable[str]) -> list[Entry]:

@@ -16,7 +16,7 @@ from seq2sparse.errors import StorageError
 from seq2sparse.jobs import run_context
 from seq2sparse.jobs.executors import cluster_budget
 from seq2sparse.limits import MIB
-from seq2sparse.options.groups import RunOptions
+from seq2sparse.options.running import RunOptions
 from tests.support.compare import differences
 from tests.support.hdfs import hdfs, hdfs_path  # noqa: F401
 from tests.support.paths import DATA

@@ -1,0 +1,29 @@
+"""Checks of the API's arguments that the command line leaves to its parser."""
+
+import difflib
+from collections.abc import Mapping
+from typing import Any
+
+from seq2sparse.api.keywords import AnyPath, StorageKeywords
+from seq2sparse.errors import OptionError
+from seq2sparse.options.keywords import Keywords
+from seq2sparse.options.kinds import PATH
+from seq2sparse.storage.resolve import Resolver
+
+
+def known(given: Mapping[str, Any], allowed: type) -> Mapping[str, Any]:
+    """The keywords, if the TypedDict `allowed` has their names."""
+    names = sorted(allowed.__annotations__)
+    for name in given.keys() - names:
+        close = difflib.get_close_matches(name, names, 1)
+        advice = f"did you mean {close[0]}?" if close else f"choose from {', '.join(names)}"
+        raise OptionError(f"there is no keyword {name!r} here; {advice}")
+    return given
+
+
+def resolver_of(keywords: StorageKeywords) -> Resolver:
+    return Keywords(known(keywords, StorageKeywords)).resolver
+
+
+def path_text(name: str, path: AnyPath) -> str:
+    return str(PATH.checked(name, path))

@@ -1,0 +1,68 @@
+"""The options that say how and where a job runs. None of them changes its result."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from seq2sparse.errors import OptionError
+from seq2sparse.options.declaration import option
+from seq2sparse.options.kinds import PATH, PROPERTIES, SIZE, SWITCH, TEXT, choice, whole
+
+
+@dataclass(frozen=True)
+class RunOptions:
+    HEADING = "Running"
+
+    overwrite: bool = option(
+        "-ow --overwrite",
+        SWITCH,
+        False,
+        "Clear the output folder. Without it, only an earlier run's files are replaced.",
+        heading="Input and output",
+    )
+    workers: int | None = option(
+        "--workers",
+        whole(1),
+        None,
+        "Processes to use; on Spark, cores to plan for. By default, all cores, as the memory allows.",
+        variables=("SEQ2SPARSE_WORKERS",),
+    )
+    memory: int | None = option(
+        "--memory",
+        SIZE,
+        None,
+        "A budget for all processes together, such as 2G. By default 512M a core, and at most half of "
+        "what is free.",
+        metavar="SIZE",
+        variables=("SEQ2SPARSE_MEMORY",),
+    )
+    engine: str = option("--engine", choice(("local", "spark")), "local", "Where the tasks run.")
+    master: str | None = option(
+        "--master",
+        TEXT,
+        None,
+        "Spark's master. By default, that of spark-submit, or local[*].",
+        metavar="URL",
+    )
+    temp_dir: str | None = option(
+        "--tempDir",
+        PATH,
+        None,
+        "Where scratch files go. By default, inside the output folder, if that is local or Spark runs.",
+        metavar="FOLDER",
+        variables=("SEQ2SPARSE_TEMP_DIR", "SEQ2SPARSE_TEMPDIR"),
+    )
+    fs: str | None = option(
+        "-fs --fs",
+        TEXT,
+        None,
+        "The file system of plain paths, such as hdfs://namenode:8020. By default, the local one.",
+        metavar="URL",
+        variables=("SEQ2SPARSE_FS",),
+    )
+    properties: Mapping[str, str] = option(
+        "-D", PROPERTIES, {}, "A Hadoop property. Output compression and fs.defaultFS are honoured."
+    )
+
+    def __post_init__(self) -> None:
+        if self.master and self.engine != "spark":
+            raise OptionError(f"--master {self.master} is for Spark: add --engine spark")
