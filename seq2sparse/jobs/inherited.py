@@ -12,6 +12,7 @@ from seq2sparse.options.declaration import options_of
 from seq2sparse.options.groups import VectorOptions
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.tokens import AnalyzerSpec
+from seq2sparse.options.weights import WEIGHTS
 from seq2sparse.results.folder import Result
 from seq2sparse.results.manifest import read_manifest
 
@@ -22,7 +23,7 @@ _UNKNOWN = AnalyzerSpec("unknown")
 def model_options(result: Result, keywords: Keywords) -> VectorOptions:
     """The options for `transform`. Those given for Mahout's output are still to be checked."""
     if not result.manifest:
-        unpruned = result.weight == "tf" and not result.df_files()
+        unpruned = not WEIGHTS[result.weight].idf and not result.df_files()
         defaults = VectorOptions(weight=result.weight, max_df_percent=0 if unpruned else 99)
         options = _with_keywords(defaults, keywords)
         if options.weight != result.weight and result.vector_files(result.weight):

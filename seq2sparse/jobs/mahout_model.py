@@ -35,6 +35,11 @@ _SAMPLE = 200
 _TOLERANCE = 1e-6
 # Analyzers that give back their own tokens unchanged.
 _REPEATABLE = [AnalyzerSpec(name) for name in ("standard", "whitespace", "simple", "stop")]
+# The share of its own tokens that such an analyzer gives back, allowing for other versions of Lucene; and
+# the same for a stemmer, which shortens some stems again.
+_OWN_TOKENS, _OWN_STEMS = 0.98, 0.9
+# How much more of the new text another analyzer must find in the model, for that not to be chance.
+_CLEAR_LEAD = 0.1
 
 
 def check_flags(
@@ -109,16 +114,19 @@ def _differing_flag(theirs: dict[int, float], ours: dict[int, float]) -> str | N
 
 
 def _check_analyzer(result: Result, analyzer: AnalyzerSpec, tokens: Corpus, new: Corpus, given: bool) -> None:
-    """The model keeps no text, so its analyzer can be judged only by the look of its tokens."""
+    """No exact test exists: the model keeps no text, and some text makes `standard` give any stems.
+
+    Without this estimate, a forgotten `-a english` would silently lose every word that has a suffix.
+    """
     tuples = decode(classes.STRING_TUPLE, _first_texts(tokens), f"{result.folder}'s tokens")
     words = to_text(tuples.flatten())[0]
-    if analyzer in _REPEATABLE and _unchanged_share(analyzer, words) < 0.98:
+    if analyzer in _REPEATABLE and _unchanged_share(analyzer, words) < _OWN_TOKENS:
         raise _refusal(result, f"-a {analyzer.name} does not make tokens like its own", "-a")
     # Otherwise, refuse it only if another both fits the model's tokens and knows the new text far better.
     texts, known = _first_texts(new), set(words.to_pylist())
     other = AnalyzerSpec("standard" if given else "english")
-    fits = _unchanged_share(other, words) > 0.9
-    if fits and _known_share(other, texts, known) > _known_share(analyzer, texts, known) + 0.1:
+    lead = _known_share(other, texts, known) - _known_share(analyzer, texts, known)
+    if lead > _CLEAR_LEAD and _unchanged_share(other, words) > _OWN_STEMS:
         advice = "-a and --stem" if given else "-a english, or say -a standard"
         raise _refusal(result, f"its tokens look like those of {other.name}", advice)
 

@@ -10,7 +10,7 @@ from typing import Any
 from seq2sparse.analysis.spec import choose_analyzer
 from seq2sparse.engines.workspace import Progress
 from seq2sparse.errors import OptionError
-from seq2sparse.formats.file_names import FREQUENCY, TF_VECTORS
+from seq2sparse.formats.file_names import FREQUENCY, TF_VECTORS, vector_folder
 from seq2sparse.formats.writables.classes import INT, LONG
 from seq2sparse.jobs.inherited import analyzer_of, check_tokens_fit, model_options
 from seq2sparse.jobs.run_context import open_run
@@ -89,7 +89,7 @@ def cooccur(inputs: Sequence[str], output: str, given: Mapping[str, Any], progre
 
 def _vector_files(keywords: Keywords, options: VectorOptions) -> FileOptions:
     files = keywords.file_options()
-    if options.weight == "tf" and TF_VECTORS in files.skip:
+    if vector_folder(options.weight) in files.skip:
         raise OptionError(f"--skip {TF_VECTORS} would leave -wt tf with no vectors: leave out one of the two")
     return files
 
