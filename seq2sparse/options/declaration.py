@@ -47,9 +47,8 @@ class Option:
 
 def option(flags: str, kind: Kind, default: Any, help: str, **details: Any) -> Any:
     """A field of a group. `details` are the other fields of `Option`."""
-    return field(
-        default_factory=lambda: default, metadata={Option: Option(flags, kind, default, help, **details)}
-    )
+    declared = Option(flags, kind, default, help, **details)
+    return field(default_factory=lambda: default, metadata={Option: declared})
 
 
 def options_of(group: Any) -> dict[str, Option]:

@@ -11,14 +11,9 @@ from seq2sparse.options.kinds import SWITCH
 
 paths = partial(option, group="Input and output")
 reading = partial(option, group="Reading")
-inputs = paths(
-    "-i",
-    "--input",
-    "inputs",
-    metavar="PATH",
-    multiple=True,
-    required=True,
-    help="A file, folder, glob or comma list, local or on HDFS; - is standard input. May be repeated.",
+gathered = partial(paths, "-i", "--input", metavar="PATH", multiple=True, required=True)
+inputs = gathered(
+    "inputs", help="A file, folder, glob, URL or comma list; - is standard input. May be repeated."
 )
 output = paths("-o", "--output", metavar="FOLDER", required=True, help="The output folder.")
 quiet = option("-q", "--quiet", group="Running", is_flag=True, help="Print nothing but errors.")

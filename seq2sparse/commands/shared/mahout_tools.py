@@ -19,16 +19,8 @@ JAVA_COUNT = click.IntRange(0, (1 << 31) - 1)
 
 
 def inputs(what: str, *older_names: str) -> Callable[[Function], Function]:
-    return flags.paths(
-        "-i",
-        "--input",
-        *older_names,
-        "inputs",
-        metavar="PATH",
-        multiple=True,
-        required=True,
-        help=f"{what}: a file, folder, glob or comma list, local or on HDFS. May be repeated.",
-    )
+    text = f"{what}: a file, folder, glob, URL or comma list. May be repeated."
+    return flags.gathered(*older_names, "inputs", help=text)
 
 
 def method(effect: str) -> Callable[[Function], Function]:

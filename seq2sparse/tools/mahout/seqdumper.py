@@ -6,14 +6,20 @@ from collections.abc import Generator, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 
+import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 
+from seq2sparse.arrays.basics import Ints, to_arrow, to_numpy
 from seq2sparse.arrays.buffers import bytes_of
+from seq2sparse.engines.workspace import Driver
 from seq2sparse.formats.cursor import Buffer
 from seq2sparse.formats.writables.printing import concatenate, print_integers, print_writables
 from seq2sparse.inputs.opening import InputFile
+from seq2sparse.spill.merge import Spill
+from seq2sparse.spill.order import group_sums, key_starts
+from seq2sparse.spill.segments import Segment, table, write_segment
 from seq2sparse.storage.location import Entry, Location
-from seq2sparse.tools.mahout.facets import Facets
 from seq2sparse.tools.mahout.files import open_records
 from seq2sparse.tools.sorting import sorting_driver
 
@@ -27,6 +33,31 @@ class RecordDump:
     count_only: bool
     facets: bool
     quiet: bool
+
+
+class Facets:
+    """How often each distinct text occurs. There may be as many as records, so they are spilled."""
+
+    def __init__(self, driver: Driver) -> None:
+        self._driver = driver
+        self._segments: list[Segment] = []
+
+    def add(self, texts: pa.StringArray) -> None:
+        distinct, counts = texts.view(pa.binary()).value_counts().flatten()
+        self._segments.append(write_segment(self._driver.space, table(key=distinct, count=counts)))
+
+    def drain(self) -> Iterator[tuple[pa.StringArray, Ints]]:
+        """The texts added since the last call, in byte order, and their counts."""
+        segments, self._segments = self._segments, []
+        if not segments:
+            return
+        spill = Spill(self._driver, segments)
+        for key_range in spill.ranges():
+            rows = key_range.read()
+            firsts = np.flatnonzero(key_starts(rows["key"]))
+            texts = rows["key"].take(to_arrow(firsts)).view(pa.string())
+            yield texts, group_sums(to_numpy(rows["count"]), firsts)
+        spill.remove()
 
 
 def dump_records(
