@@ -76,6 +76,13 @@ def group_bounds(values: NDArray[Any]) -> Iterator[tuple[int, int]]:
     return pairwise([*np.flatnonzero(group_starts(values)).tolist(), len(values)])
 
 
+def string_group_starts(strings: pa.Array) -> Mask:
+    starts = np.ones(len(strings), np.bool_)
+    if len(strings) > 1:
+        starts[1:] = to_numpy(pc.not_equal(strings[1:], strings[:-1]).cast(pa.uint8()))
+    return starts
+
+
 def batches(offsets: Ints, size: int) -> Iterator[tuple[int, int]]:
     """Ranges of rows that span at most `size` of `offsets` each. A larger row stands alone."""
     start, rows = 0, len(offsets) - 1

@@ -34,11 +34,8 @@ class Keywords:
     def take(self, defaults: _Group, **instead: Any) -> _Group:
         """The group with the given values checked and filled in. `instead` replaces some of those."""
         given = {**self.given, **instead}
-        options = options_of(defaults).items()
-        return replace(
-            defaults,
-            **{name: each.checked(given[each.keyword]) for name, each in options if each.keyword in given},
-        )
+        stated = {name: option for name, option in options_of(defaults).items() if option.keyword in given}
+        return replace(defaults, **{name: each.checked(given[each.keyword]) for name, each in stated.items()})
 
     def pair_options(self, defaults: PairOptions) -> PairOptions:
         window = self._property("neighbor.window")

@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seq2sparse.arrays.basics import Ints, Mask, group_starts, to_arrow, to_numpy
+from seq2sparse.arrays.basics import Ints, Mask, group_starts, string_group_starts, to_arrow, to_numpy
 from seq2sparse.arrays.sorting import byte_order, integer_order
 
 
@@ -51,12 +51,7 @@ def sort_rows(rows: pa.RecordBatch) -> pa.RecordBatch:
 
 def key_starts(keys: pa.Array) -> Mask:
     """True where one of the sorted keys differs from the one before it."""
-    if pa.types.is_integer(keys.type):
-        return group_starts(to_numpy(keys))
-    starts = np.ones(len(keys), np.bool_)
-    if len(keys) > 1:
-        starts[1:] = to_numpy(pc.not_equal(keys[1:], keys[:-1]).cast(pa.uint8()))
-    return starts
+    return group_starts(to_numpy(keys)) if pa.types.is_integer(keys.type) else string_group_starts(keys)
 
 
 def group_sums(values: Ints, firsts: Ints) -> Ints:

@@ -4,6 +4,7 @@ import difflib
 import re
 from collections import deque
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import click
@@ -37,9 +38,7 @@ class Option(click.Option):
         self.optional_value = optional_value
 
 
-def option(*names: str, **settings: Any) -> Callable[[Function], Function]:
-    """`click.option`, with a `group` to be listed under."""
-    return click.option(*names, cls=Option, **settings)
+option = partial(click.option, cls=Option)
 
 
 def given(parameters: dict[str, Any]) -> dict[str, Any]:
