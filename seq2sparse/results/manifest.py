@@ -15,7 +15,7 @@ from seq2sparse.version import __version__
 
 _Group = TypeVar("_Group")
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _MAX_BYTES = 64 << 20
 # JSON has no infinity.
 _INFINITY = "INF"
@@ -67,10 +67,10 @@ def read_manifest(folder: Location) -> Manifest | None:
 def parse_manifest(data: bytes, name: str) -> Manifest:
     try:
         manifest = json.loads(data)
-        if _typed(manifest, "format_version", int) != FORMAT_VERSION:
+        if not 1 <= _typed(manifest, "format_version", int) <= FORMAT_VERSION:
             raise InputError(
                 f"{name} has format version {manifest['format_version']!s:.20}, and "
-                f"seq2sparse {__version__} reads version {FORMAT_VERSION}: upgrade seq2sparse"
+                f"seq2sparse {__version__} reads up to version {FORMAT_VERSION}: upgrade seq2sparse"
             )
         command, options = _typed(manifest, "command", str), _typed(manifest, "options", dict)
         if command not in _COUNTS:
