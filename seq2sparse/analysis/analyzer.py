@@ -1,20 +1,22 @@
-"""The table of analyzers, and `analyze`, which tokenizes and then filters each distinct token once."""
+"""The table of analyzers, and `analyze`: prepare the texts, tokenize, and filter each distinct token once."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 import pyarrow as pa
 
 from seq2sparse.analysis import filters
+from seq2sparse.analysis.character_ngrams import character_ngrams
 from seq2sparse.analysis.filters import Filter
+from seq2sparse.analysis.languages import LANGUAGES
 from seq2sparse.analysis.porter import porter_stems
+from seq2sparse.analysis.preparation import prepare, strip_html
 from seq2sparse.analysis.tokenizers import cjk
-from seq2sparse.analysis.tokenizers.functions import (
-    TextFunction,
-    call_on_each,
-    chinese_words,
-    pattern_function,
-)
+from seq2sparse.analysis.tokenizers.characters import from_utf8
+from seq2sparse.analysis.tokenizers.functions import TextFunction, call_on_each
+from seq2sparse.analysis.tokenizers.patterns import class_tokenizer, pattern_function
+from seq2sparse.analysis.tokenizers.segmenters import SEGMENTERS
 from seq2sparse.analysis.tokenizers.simple import letter_spans, whitespace_spans
 from seq2sparse.analysis.tokenizers.standard import standard_spans
 from seq2sparse.analysis.tokenizers.windows import WindowTokenizer
@@ -22,6 +24,8 @@ from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.analysis.user_function import load_function
 from seq2sparse.arrays.basics import batches, binary_parts
 from seq2sparse.options.tokens import AnalyzerSpec
+
+Tokenizer = WindowTokenizer | TextFunction
 
 ENGLISH_STOP_WORDS = frozenset(
     {
@@ -40,7 +44,8 @@ WINDOW_BYTES = 1 << 19
 class Analyzer:
     """The steps from text to terms, in order."""
 
-    tokenizer: WindowTokenizer | TextFunction
+    tokenizer: Tokenizer | str
+    """A string is a pattern."""
     normalizers: tuple[Filter, ...] = ()
     stop_words: frozenset[str] = frozenset()
     stemmer: Filter | None = None
@@ -62,7 +67,9 @@ ANALYZERS = {
         (cjk.usual_widths, filters.lower_case),
         CJK_STOP_WORDS,
     ),
-    "chinese": Analyzer(chinese_words, (filters.drop_punctuation, filters.lower_case), ENGLISH_STOP_WORDS),
+    "chinese": Analyzer(SEGMENTERS["chinese"], (filters.lower_case,), ENGLISH_STOP_WORDS),
+    # `prepare` lowers its text.
+    "sklearn": Analyzer(r"(?u)\b\w\w+\b"),
 }
 
 
@@ -70,27 +77,61 @@ def analyze(
     spec: AnalyzerSpec, texts: pa.StringArray, keys: pa.StringArray, window_bytes: int = WINDOW_BYTES
 ) -> Tokens:
     """The terms of each text, numbered in byte order. `keys` names a text if a Python tokenizer fails."""
-    analyzer = Analyzer(load_function(spec.name)) if spec.is_user_function else ANALYZERS[spec.name]
-    tokenizer = analyzer.tokenizer if spec.token_pattern is None else pattern_function(spec.token_pattern)
+    # A user's function is looked up each time, since they may have defined it anew.
+    tokenizer, term_filters = (_steps if spec.is_user_function else _kept_steps)(spec)
+    texts = prepare(spec, strip_html(texts) if spec.strip_html else texts)
     if isinstance(tokenizer, WindowTokenizer):
-        tokens = tokenizer(texts, window_bytes, fold_ascii=filters.lower_case in analyzer.normalizers)
+        tokens = tokenizer(texts, window_bytes, fold_ascii=term_filters[:1] == [filters.lower_case])
     else:
         tokens = call_on_each(tokenizer, spec.name, texts, keys, window_bytes)
-    term_filters, terms = list(_filters(analyzer, spec)), [tokens.vocabulary[:0]]
+    terms = [tokens.vocabulary[:0]]
     for first, stop in batches(binary_parts(tokens.vocabulary)[0], window_bytes // 2):
         terms.append(tokens.vocabulary[first:stop])
         for term_filter in term_filters:
             terms[-1] = term_filter(terms[-1])
-    return tokens.as_terms(pa.concat_arrays(terms), window_bytes // 8)
+    tokens = tokens.as_terms(pa.concat_arrays(terms), window_bytes // 8)
+    return character_ngrams(tokens, *spec.char_ngram_sizes, window_bytes) if spec.char_ngrams else tokens
+
+
+def _steps(spec: AnalyzerSpec) -> tuple[Tokenizer, list[Filter]]:
+    analyzer = Analyzer(load_function(spec.name)) if spec.is_user_function else ANALYZERS[spec.name]
+    tokenizer = spec.token_pattern or SEGMENTERS.get(spec.language or "") or analyzer.tokenizer
+    if spec.name == "sklearn" and spec.char_ngrams:
+        tokenizer = spec.token_pattern or r"\S+"  # The words of scikit-learn's char_wb.
+    term_filters = list(_filters(analyzer, spec))
+    if isinstance(tokenizer, str):
+        found, matching = class_tokenizer(tokenizer) or (pattern_function(tokenizer), None)
+        return found, [matching, *term_filters] if matching else term_filters
+    if tokenizer in SEGMENTERS.values():
+        term_filters.insert(0, filters.drop_punctuation)
+    return tokenizer, term_filters
+
+
+# A model in memory analyzes one short text after another.
+_kept_steps = lru_cache(maxsize=16)(_steps)
 
 
 def _filters(analyzer: Analyzer, spec: AnalyzerSpec) -> Iterator[Filter]:
-    yield from analyzer.normalizers
-    if spec.stop_words:
-        yield filters.stop_filter(spec.stop_words, filters.fold_case)
-    elif spec.stop_words is None and analyzer.stop_words:
-        yield filters.stop_filter(analyzer.stop_words)
+    # Without accents, I and İ are one letter.
+    is_turkish = spec.language == "turkish" and not spec.strip_accents
+    lower_case = filters.turkish_lower_case if is_turkish else filters.lower_case
+    for normalizer in analyzer.normalizers:
+        if normalizer is not filters.lower_case:
+            yield normalizer
+        elif not spec.keep_case:
+            yield lower_case
+    if spec.language and (clitics := LANGUAGES[spec.language].clitics):
+        yield filters.clitic_filter(clitics)
+    if spec.drop_numbers:
+        yield filters.drop_numbers
+    if words := analyzer.stop_words if spec.stop_words is None else spec.stop_words:
+        prepared = prepare(spec, from_utf8([word.encode() for word in words]))
+        # scikit-learn matches them exactly, and the analyzers' own lists meet only lower case.
+        if spec.name == "sklearn" or (spec.stop_words is None and not spec.keep_case):
+            yield filters.stop_filter(prepared)
+        else:
+            yield filters.stop_filter(prepared, filters.fold_case(lower_case))
     if analyzer.stemmer:
         yield analyzer.stemmer
-    if spec.stem:
+    if spec.stem and spec.stem != "none":
         yield filters.snowball_filter(spec.stem)

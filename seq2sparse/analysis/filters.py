@@ -1,6 +1,6 @@
 """Filters, which map an array of distinct tokens to as many terms. An empty term is a removed token."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TypeAlias
 
 import numpy as np
@@ -11,11 +11,12 @@ from seq2sparse.analysis.tokenizers import word_break as wb
 from seq2sparse.analysis.tokenizers.characters import (
     from_code_points,
     from_utf8,
+    is_ascii,
     map_code_points,
     to_code_points,
 )
 from seq2sparse.analysis.tokenizers.simple import letters
-from seq2sparse.arrays.basics import offsets_of, to_arrow
+from seq2sparse.arrays.basics import Mask, offsets_of
 
 Filter: TypeAlias = Callable[[pa.StringArray], pa.StringArray]
 
@@ -24,7 +25,10 @@ _REMOVED = from_utf8([b""])[0]
 
 def lower_case(terms: pa.StringArray) -> pa.StringArray:
     """One code point for one, as in Java. `str.lower` differs on İ and on a final Σ."""
-    return _where(pc.invert(pc.string_is_ascii(terms)), _lower_code_points, pc.ascii_lower(terms))
+    terms = pc.ascii_lower(terms)
+    return (
+        terms if is_ascii(terms) else _where(pc.invert(pc.string_is_ascii(terms)), _lower_code_points, terms)
+    )
 
 
 def drop_possessive(terms: pa.StringArray) -> pa.StringArray:
@@ -34,31 +38,60 @@ def drop_possessive(terms: pa.StringArray) -> pa.StringArray:
     )
 
 
+def turkish_lower_case(terms: pa.StringArray) -> pa.StringArray:
+    """I is the capital of ı, and İ that of i."""
+    return lower_case(pc.replace_substring(pc.replace_substring(terms, "I\u0307", "i"), "I", "ı"))
+
+
+def clitic_filter(pattern: str) -> Filter:
+    return lambda terms: pc.replace_substring_regex(terms, f"(?i){pattern}", "")
+
+
 def drop_punctuation(terms: pa.StringArray) -> pa.StringArray:
     """Removes the terms that have neither a letter nor a digit."""
-    offsets, codes = to_code_points(terms)
-    is_digit = wb.word_break_classes().by_code_point[codes] == wb.DIGIT
-    counts = np.diff(offsets_of(letters().by_code_point[codes] | is_digit)[offsets])
-    return pc.if_else(to_arrow(counts).cast(pa.bool_()), terms, _REMOVED)
+    has_letter, has_digit = _letters_and_digits(terms)
+    return keep(has_letter | has_digit, terms)
 
 
-def stop_filter(words: Iterable[str], fold: Filter = lambda terms: terms) -> Filter:
+def drop_numbers(terms: pa.StringArray) -> pa.StringArray:
+    """Removes the terms that have a digit and no letter, such as 1,000.5 but not 3rd."""
+    has_letter, has_digit = _letters_and_digits(terms)
+    return keep(has_letter | ~has_digit, terms)
+
+
+def stop_filter(words: pa.StringArray, fold: Filter = lambda terms: terms) -> Filter:
     """Removes the terms that equal one of the words, once `fold` has been applied to both."""
-    stop_words = fold(from_utf8([word.encode() for word in words]))
-    return lambda terms: pc.if_else(pc.is_in(fold(terms), value_set=stop_words), _REMOVED, terms)
+    stop_words = pc.SetLookupOptions(fold(words))
+    return lambda terms: pc.if_else(pc.is_in(fold(terms), options=stop_words), _REMOVED, terms)
 
 
-def fold_case(terms: pa.StringArray) -> pa.StringArray:
-    """A form in which a word is the same in any case."""
-    return pc.replace_substring(lower_case(terms), "ς", "σ")
+def fold_case(lower: Filter) -> Filter:
+    """Gives a form in which a word is the same in any case."""
+    return lambda terms: pc.replace_substring(lower(terms), "ς", "σ")
 
 
 def snowball_filter(language: str) -> Filter:
     import Stemmer
 
-    # No cache, since no term comes twice.
-    stemmer = Stemmer.Stemmer(language, 0)
-    return lambda terms: from_utf8(stemmer.stemWords(terms.view(pa.binary()).to_pylist()))
+    def stems(terms: pa.StringArray) -> pa.StringArray:
+        # Threads cannot share a stemmer. It needs no cache, since terms seldom come twice.
+        return from_utf8(Stemmer.Stemmer(language, 0).stemWords(terms.view(pa.binary()).to_pylist()))
+
+    return stems
+
+
+def keep(kept: Mask, terms: pa.StringArray) -> pa.StringArray:
+    """Removes the other terms."""
+    bits = pa.py_buffer(np.packbits(kept, bitorder="little"))
+    return pc.if_else(pa.Array.from_buffers(pa.bool_(), len(kept), [None, bits]), terms, _REMOVED)
+
+
+def _letters_and_digits(terms: pa.StringArray) -> tuple[Mask, Mask]:
+    """Whether each term has a letter, and whether it has a digit."""
+    offsets, codes = to_code_points(terms)
+    is_letter = letters().by_code_point[codes]
+    is_digit = (wb.word_break_classes().by_code_point[codes] == wb.DIGIT).view(np.uint8)
+    return np.diff(offsets_of(is_letter)[offsets]) > 0, np.diff(offsets_of(is_digit)[offsets]) > 0
 
 
 def _lower_code_points(terms: pa.StringArray) -> pa.StringArray:

@@ -1,15 +1,16 @@
 """Checks that the options of an analyzer work together. It loads no arrays, so a refusal comes quickly."""
 
-import os
 import re
 import warnings
 from collections.abc import Iterable
 from dataclasses import replace
 from importlib.util import find_spec
 
+from seq2sparse.analysis.languages import LANGUAGES, stop_words_of
+from seq2sparse.analysis.stop_words import given_stop_words
 from seq2sparse.analysis.unicode_tables import unicode_tables
 from seq2sparse.analysis.user_function import load_function
-from seq2sparse.errors import OptionError, StorageError, missing_extra
+from seq2sparse.errors import OptionError, missing_extra
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.tokens import ANALYZER_NAMES, AnalyzerSpec
 
@@ -24,7 +25,6 @@ _LUCENE_CLASSES = {
     "cjkanalyzer": "cjk",
 }
 _CHINESE_CLASSES = ("smartchineseanalyzer", "ikanalyzer", "mmseganalyzer")
-_COMMENT = re.compile(r"(^|\s)#.*")
 
 
 def choose_analyzer(keywords: Keywords, default: AnalyzerSpec) -> AnalyzerSpec:
@@ -34,66 +34,62 @@ def choose_analyzer(keywords: Keywords, default: AnalyzerSpec) -> AnalyzerSpec:
             f"the model was made with the function {default.name}, and a model never runs code by "
             f"itself: if you trust that function, give -a {default.name}"
         )
-    words = keywords.given.get("stop_words", default.stop_words)
-    if isinstance(words, str | os.PathLike):
-        words = () if words == "none" else _read_stop_words(keywords, os.fsdecode(words))
-    spec = keywords.take(default, stop_words=words)
+    spec = keywords.take(default, stop_words=given_stop_words(keywords, default.stop_words))
     spec = replace(
         spec,
         name=spec.name if spec.is_user_function else _short_name(spec.name),
-        stop_words=spec.stop_words and tuple(sorted(set(_lower_case(spec.stop_words)))),
+        language=spec.language and spec.language.lower(),
         stem=spec.stem and spec.stem.lower(),
     )
-    if spec.stem is not None:
-        _check_stem(spec.stem, spec)
+    if spec.language is not None:
+        spec = _with_language(spec, spec.language)
+    elif spec.stem == "none":
+        spec = replace(spec, stem=None)
+    elif spec.stem not in (default.stem, "english", "porter") and spec.stop_words is None:
+        # The analyzer's own list is English, and would remove words such as the German "was" and "will".
+        spec = replace(spec, stop_words=())
+    if spec.stem not in (None, "none"):
+        _check_stem(spec)
     if spec.token_pattern is not None:
         _check_pattern(spec.token_pattern, spec)
-    if spec.name == "chinese" and find_spec("rjieba") is None:
-        raise missing_extra("--analyzerName chinese", "chinese")
+    if spec.name == "chinese":
+        _check_segmenter("--analyzerName", "chinese")
     if spec.is_user_function:
         load_function(spec.name)
-    return spec
+    return replace(spec, stop_words=spec.stop_words and _as_stored(spec.stop_words, spec))
 
 
-def _read_stop_words(keywords: Keywords, path: str) -> list[str]:
-    file = keywords.resolver.locate_input(path)
-    try:
-        return parse_stop_words(file.read_bytes(), str(file))
-    except StorageError as error:
-        raise OptionError(f"--stopWords needs a file of words, or none: {error}") from None
+def _with_language(spec: AnalyzerSpec, name: str) -> AnalyzerSpec:
+    """Fills in the language's stop words and stemmer, so that a model holds them."""
+    import Stemmer
+
+    if name not in LANGUAGES:
+        raise OptionError(f"--language {name!r} is not known: choose one of {', '.join(LANGUAGES)}")
+    if spec.name == "english" and name != "english":
+        raise OptionError(f"-a english does not suit --language {name}: leave out -a")
+    if LANGUAGES[name].segmenter_module:
+        if spec.token_pattern is not None or spec.name not in ("standard", name):
+            other = f"-a {spec.name}" if spec.token_pattern is None else "--tokenPattern"
+            raise OptionError(f"--language {name} and {other} both say how to split text: give one of them")
+        _check_segmenter("--language", name)
+    if spec.stem is None and spec.name != "english" and name in Stemmer.algorithms():
+        spec = replace(spec, stem=name)
+    return replace(spec, stop_words=tuple(stop_words_of(name))) if spec.stop_words is None else spec
 
 
-def parse_stop_words(data: bytes, name: str) -> list[str]:
-    """The words of the stop word file `name`, in lower case.
-
-    A `#` begins a comment at the start of a line or after a space, so `c#` is a word.
-    """
-    import webencodings
-
-    try:
-        text, _ = webencodings.decode(data, "utf-8", errors="strict")
-    except UnicodeDecodeError as error:
-        raise OptionError(
-            f"--stopWords {name}: byte {error.start} is not valid {error.encoding}; save the file as UTF-8"
-        ) from None
-    if "\0" in text:
-        raise OptionError(f"--stopWords {name} holds NUL bytes; save the file as plain text in UTF-8")
-    words = []
-    for number, line in enumerate(text.splitlines(), 1):
-        found = _COMMENT.sub("", line).split()
-        if len(found) > 1:
-            raise OptionError(
-                f"--stopWords {name}, line {number}: {line[:60]!r} is more than one word; "
-                "give one word a line, and begin a comment with #"
-            )
-        words += found
-    return _lower_case(words)
+def _check_segmenter(flag: str, language: str) -> None:
+    if find_spec(LANGUAGES[language].segmenter_module or "") is None:
+        raise missing_extra(f"{flag} {language}", language)
 
 
-def _lower_case(words: Iterable[str]) -> list[str]:
-    """As analyzers do it, which is not `str.lower`."""
-    table = {upper: chr(lower) for upper, lower in unicode_tables()["lower_case"]}
-    return [word.translate(table) for word in words]
+def _as_stored(words: Iterable[str], spec: AnalyzerSpec) -> tuple[str, ...]:
+    """Sorted, and in the analyzer's lower case, which is not `str.lower`."""
+    if spec.name != "sklearn":
+        table = {upper: chr(lower) for upper, lower in unicode_tables()["lower_case"]}
+        if spec.language == "turkish":
+            table[ord("I")] = "ı"
+        words = (word.translate(table) for word in words)
+    return tuple(sorted(set(words)))
 
 
 def _short_name(name: str) -> str:
@@ -107,22 +103,27 @@ def _short_name(name: str) -> str:
             f"--analyzerName {name!r} needs Java: use -a chinese, which also segments words but finds "
             "somewhat different ones"
         )
+    if (language := class_name.removesuffix("analyzer")) in LANGUAGES:
+        raise OptionError(
+            f"--analyzerName {name!r} is not built in: use --language {language}, whose terms differ "
+            "somewhat from those of Lucene's analyzer"
+        )
     raise OptionError(
         f"--analyzerName {name!r} is not known: choose one of {', '.join(ANALYZER_NAMES)}, "
         "or give your own Python function as package.module:function"
     )
 
 
-def _check_stem(language: str, spec: AnalyzerSpec) -> None:
+def _check_stem(spec: AnalyzerSpec) -> None:
     import Stemmer
 
-    if language not in Stemmer.algorithms():
+    if spec.stem not in Stemmer.algorithms():
         raise OptionError(
-            f"--stem {language!r} is not known: choose one of {', '.join(Stemmer.algorithms())}"
+            f"--stem {spec.stem!r} is not known: choose one of {', '.join(Stemmer.algorithms())}"
         )
     if spec.name == "english":
         raise OptionError(
-            f"--stem {language} would stem twice, since -a english has Porter's stemmer: "
+            f"--stem {spec.stem} would stem twice, since -a english has Porter's stemmer: "
             "leave out --stem, or use -a standard"
         )
 

@@ -27,6 +27,8 @@ class Tokens:
 
         The new vocabulary is in byte order. To save memory, the new ids are written over the old.
         """
+        if len(terms) + len(self.ids) < batch_ids // 32:
+            return self._as_few_terms(terms)
         order = byte_order(terms)
         terms = terms.take(to_arrow(order))
         # The empty terms come first, and so get the id -1.
@@ -43,3 +45,13 @@ class Tokens:
             block.take(kept, out=self.ids[count : count + len(kept)], mode="wrap")
             count += len(kept)
         return Tokens(terms.take(to_arrow(np.flatnonzero(starts))), self.ids[:count], offsets)
+
+    def _as_few_terms(self, terms: pa.StringArray) -> "Tokens":
+        """The same in fewer array calls, each of which costs more than its work on one short text."""
+        encoded = terms.dictionary_encode()
+        order = pc.array_sort_indices(encoded.dictionary)
+        vocabulary = encoded.dictionary.take(order)
+        empty = int(len(vocabulary) > 0 and not vocabulary[0].as_py())
+        ids = to_numpy(order).argsort().take(to_numpy(encoded.indices).take(self.ids)) - empty
+        kept = np.flatnonzero(ids >= 0)
+        return Tokens(vocabulary[empty:], ids.take(kept).astype(np.int32), kept.searchsorted(self.offsets))

@@ -20,9 +20,16 @@ class JobKeywords(StorageKeywords, total=False):
     charset: str
     decode_errors: str
     analyzer: str
-    stop_words: AnyPath | Collection[str] | None
+    language: str | None
     stem: str | None
+    stop_words: AnyPath | Collection[str] | None
     token_pattern: str | None
+    normalize: str
+    keep_case: bool
+    strip_accents: bool
+    strip_html: bool
+    drop_numbers: bool
+    char_ngrams: str | int | tuple[int, int] | None
     workers: int | None
     memory: int | str | None
     engine: str

@@ -78,6 +78,8 @@ def open_run(
     reads = Reads(resolver.reads, [folder], artifacts)
     guard = FolderGuard(folder, artifacts, reads, run.overwrite, temp_dir)
     with Output(guard, shares_scratch=on_spark) as held:
+        for note in keywords.notes:
+            progress.note(note)
         if ignored:
             progress.note(f"these properties have no effect here: {', '.join(ignored)}")
         corpus = _find_corpus(

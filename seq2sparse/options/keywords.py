@@ -30,6 +30,8 @@ class Keywords:
         self.run = self.take(RunOptions())
         self.resolver = resolve.Resolver(self.run.fs, self.run.properties)
         self.ignored_properties = {name for name in self.run.properties if not resolve.honours(name)}
+        self.notes: list[str] = []
+        """What the user is told about the options once a run is open."""
 
     def take(self, defaults: _Group, **instead: Any) -> _Group:
         """The group with the given values checked and filled in. `instead` replaces some of those."""

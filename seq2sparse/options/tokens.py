@@ -1,11 +1,26 @@
 """The options that decide the tokens. `analysis/spec.py` checks that they work together."""
 
+import re
 from dataclasses import dataclass
 
 from seq2sparse.options.declaration import option
-from seq2sparse.options.kinds import TEXT, WORDS
+from seq2sparse.options.kinds import SWITCH, TEXT, WORDS, Kind, choice
 
-ANALYZER_NAMES = ("standard", "whitespace", "simple", "stop", "english", "cjk", "chinese")
+ANALYZER_NAMES = ("standard", "whitespace", "simple", "stop", "english", "cjk", "chinese", "sklearn")
+
+
+def _sizes(value: object) -> str:
+    """Such as "3-5", which may also be given as (3, 5), or "3-3", which may be given as 3."""
+    text = "-".join(map(str, value)) if isinstance(value, tuple | list) else str(value)
+    match = re.fullmatch(r"([0-9]+)(?:[-,]([0-9]+))?", text)
+    if not match or not 1 <= (least := int(match[1])) <= (most := int(match[2] or least)) <= 32:
+        raise ValueError
+    return f"{least}-{most}"
+
+
+_SIZES = Kind(
+    "sizes from 1 to 32, such as 3-5", "str | int | tuple[int, int]", _sizes, _sizes, metavar="MIN-MAX"
+)
 
 
 @dataclass(frozen=True)
@@ -19,15 +34,46 @@ class AnalyzerSpec:
         f"One of {', '.join(ANALYZER_NAMES)}; a Lucene class; or your package.module:function.",
         keyword="analyzer",
     )
-    stop_words: tuple[str, ...] | None = option(
-        "--stopWords", WORDS, None, "Replaces the analyzer's stop words.", metavar="FILE|none"
+    language: str | None = option(
+        "--language",
+        TEXT,
+        None,
+        "The stop words, stemmer and word rules of a language, such as french or japanese.",
+        absent=None,
     )
     stem: str | None = option(
-        "--stem", TEXT, None, "Adds a Snowball stemmer, such as german.", metavar="LANGUAGE"
+        "--stem", TEXT, None, "A Snowball stemmer, such as german.", metavar="LANGUAGE|none"
+    )
+    stop_words: tuple[str, ...] | None = option(
+        "--stopWords", WORDS, None, "Replaces the analyzer's stop words.", metavar="FILE|LANGUAGE|none"
     )
     token_pattern: str | None = option(
         "--tokenPattern", TEXT, None, "Takes each match as a token.", metavar="REGEX"
     )
+    normalize: str = option(
+        "--normalize",
+        choice(("none", "basic", "nfkc")),
+        "none",
+        "Unicode normalization. The default is none for SequenceFiles, and basic for other inputs.",
+        absent="none",
+        shows_default=False,
+    )
+    keep_case: bool = option("--keepCase", SWITCH, False, "Do not lower the case.", absent=False)
+    strip_accents: bool = option("--stripAccents", SWITCH, False, "Read café as cafe.", absent=False)
+    strip_html: bool = option(
+        "--stripHtml", SWITCH, False, "Read each text as HTML, and keep what a browser shows.", absent=False
+    )
+    drop_numbers: bool = option(
+        "--dropNumbers", SWITCH, False, "Drop tokens that have digits and no letters.", absent=False
+    )
+    char_ngrams: str | None = option(
+        "--charNgrams", _SIZES, None, "Take character n-grams within words as the terms.", absent=None
+    )
+
+    @property
+    def char_ngram_sizes(self) -> tuple[int, int]:
+        least, _, most = (self.char_ngrams or "0-0").partition("-")
+        return int(least), int(most)
 
     @property
     def is_user_function(self) -> bool:

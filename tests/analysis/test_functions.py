@@ -4,7 +4,7 @@ import sys
 import pytest
 import rjieba
 
-from seq2sparse.analysis.tokenizers.functions import chinese_words
+from seq2sparse.analysis.tokenizers.segmenters import chinese_words
 from seq2sparse.errors import OptionError, Seq2SparseError
 from seq2sparse.options.tokens import AnalyzerSpec
 from tests.analysis.plain import analyzed, spec_of

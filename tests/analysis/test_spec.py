@@ -7,7 +7,6 @@ import sys
 import pytest
 
 from seq2sparse.analysis.analyzer import ANALYZERS
-from seq2sparse.analysis.spec import parse_stop_words
 from seq2sparse.errors import OptionError
 from seq2sparse.options.tokens import ANALYZER_NAMES, AnalyzerSpec
 from tests.analysis.plain import spec_of
@@ -35,7 +34,7 @@ def test_every_name_has_an_analyzer():
 
 def test_a_spec_is_canonical_plain_data():
     spec = spec_of(stop_words=["b", "A", "a", "İ"], stem="French", token_pattern=r"\w+")
-    assert json.loads(json.dumps(dataclasses.asdict(spec))) == {
+    assert json.loads(json.dumps(dataclasses.asdict(spec))) == dataclasses.asdict(AnalyzerSpec()) | {
         "name": "standard",
         "stop_words": ["a", "b", "i"],
         "stem": "french",
@@ -61,6 +60,14 @@ print(sorted({"numpy", "pyarrow", "wave"} & set(sys.modules)))
         ({"name": "org.apache.lucene.analysis.cn.smart.SmartChineseAnalyzer"}, "use -a chinese"),
         ({"name": "IKAnalyzer"}, "use -a chinese"),
         ({"name": "MMSegAnalyzer"}, "use -a chinese"),
+        ({"name": "org.apache.lucene.analysis.fr.FrenchAnalyzer"}, "use --language french"),
+        ({"language": "klingon"}, "french, german"),
+        ({"language": "french", "name": "english"}, "leave out -a"),
+        ({"language": "japanese", "name": "cjk"}, "give one of them"),
+        ({"language": "thai", "token_pattern": "a"}, "give one of them"),
+        ({"char_ngrams": "5-3"}, "such as 3-5"),
+        ({"char_ngrams": 0}, "such as 3-5"),
+        ({"normalize": "nfd"}, "none, basic, nfkc"),
         ({"stem": "klingon"}, "french, german"),
         ({"name": "english", "stem": "english"}, "stem twice"),
         ({"token_pattern": "(a"}, "missing )"),
@@ -81,19 +88,3 @@ def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "rjieba", None)
     with pytest.raises(OptionError, match=r"pip install .*\[chinese\]"):
         spec_of("chinese")
-
-
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
-def test_stop_word_files_as_people_save_them(encoding, newline):
-    text = newline.join(["The", "# a comment", "", "  ÜBER\t# and one more", "c#"])
-    assert parse_stop_words(text.encode(encoding), "stop.txt") == ["the", "über", "c#"]
-
-
-@pytest.mark.parametrize(
-    ("data", "message"),
-    [("für".encode("latin-1"), "byte 1"), ("the".encode("utf-16-le"), "NUL"), (b"a\nthe, of", "line 2")],
-)
-def test_a_stop_word_file_that_would_be_misread_is_refused(data, message):
-    with pytest.raises(OptionError, match=f"stop.txt.*{message}"):
-        parse_stop_words(data, "stop.txt")

@@ -43,6 +43,10 @@ class CharacterClasses:
         return classes
 
 
+def is_ascii(strings: pa.StringArray) -> bool:
+    return bool(binary_parts(strings)[1].max(initial=0) < 0x80)
+
+
 def starts_character(data: Bytes) -> Mask:
     """True for each byte of UTF-8 but those that continue a character, 0x80 to 0xBF."""
     return data.view(np.int8) >= -0x40

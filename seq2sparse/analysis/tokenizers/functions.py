@@ -1,8 +1,7 @@
-"""Tokenizers that are Python functions of one text: a pattern, the Chinese segmenter, the user's own."""
+"""Applies a tokenizer that is a Python function of one text: a pattern, a segmenter or the user's own."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import TypeAlias
 
 import numpy as np
@@ -17,19 +16,6 @@ from seq2sparse.errors import Seq2SparseError
 TextFunction: TypeAlias = Callable[[str], Iterable[str]]
 
 _BATCH_TOKENS = 1 << 16
-# Jieba finds no word across white space or these marks, so a long text can be cut before them.
-_CHINESE_PASSAGE = re.compile(r".{1,10000}[^\s。，、；！？]*", re.DOTALL)
-
-
-def pattern_function(pattern: str) -> TextFunction:
-    matches = re.compile(pattern).finditer
-    return lambda text: map(re.Match.group, matches(text))
-
-
-def chinese_words(text: str) -> Iterable[str]:
-    import rjieba
-
-    return chain.from_iterable(rjieba.cut(passage[0]) for passage in _CHINESE_PASSAGE.finditer(text))
 
 
 def call_on_each(

@@ -98,7 +98,9 @@ def _in_word(bases: Bytes, has_hebrew: bool) -> Mask:
     in_word[1:][before] = _holds_punctuation().take(trios + bases[2:].take(before))
 
     # A row of connectors counts only if it touches a word.
-    starts, ends = true_spans(bases == wb.CONNECTOR)
+    if not (connectors := bases == wb.CONNECTOR).any():
+        return in_word
+    starts, ends = true_spans(connectors)
     held = in_word.take(starts - 1) | in_word.take(ends)
     starts, lengths = starts[held], (ends - starts)[held]
     in_word[np.repeat(starts - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())] = True

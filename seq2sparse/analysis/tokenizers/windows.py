@@ -12,7 +12,8 @@ from seq2sparse.analysis.tokenizers.characters import from_utf8
 from seq2sparse.analysis.tokenizers.interning import PADDING, Interner
 from seq2sparse.analysis.tokenizers.spans import Spans
 from seq2sparse.analysis.tokens import Tokens
-from seq2sparse.arrays.basics import Bytes, batches, binary_parts
+from seq2sparse.arrays.basics import Bytes, Ints, batches, binary_parts
+from seq2sparse.arrays.buffers import cut
 
 # Enough to see the whole of a window's last token and of the next, at 3 bytes for a UTF-16 unit.
 _LOOKAHEAD_BYTES = 2048
@@ -31,9 +32,11 @@ class WindowTokenizer:
 
     def __call__(self, texts: pa.StringArray, window_bytes: int, fold_ascii: bool) -> Tokens:
         """`fold_ascii` lowers A to Z at once, which leaves fewer distinct tokens for the filters."""
-        interner = Interner(window_bytes)
         # As if each text ended in a line break, which no token crosses.
         text_offsets = binary_parts(texts)[0] + np.arange(len(texts) + 1)
+        if text_offsets[-1] < window_bytes // 64:
+            return self._few_tokens(texts, text_offsets)
+        interner = Interner(window_bytes)
         token_offsets = np.zeros(len(texts) + 1, np.int64)
         for first, stop in batches(text_offsets, window_bytes):
             text_ends = text_offsets[first + 1 : stop + 1] - text_offsets[first]
@@ -45,20 +48,37 @@ class WindowTokenizer:
                 interner.add_spans(_ascii_lower(data) if fold_ascii else data, spans)
         return Tokens(*interner.finish(), token_offsets)
 
+    def _few_tokens(self, texts: pa.StringArray, text_offsets: Ints) -> Tokens:
+        """In so little text, finding the distinct tokens would take longer than filtering them all."""
+        window = _window(_as_lines(texts))
+        spans = self.regroup(window, self.find(window))
+        tokens = cut(np.frombuffer(window, np.uint8), *spans).view(pa.string())
+        return Tokens(
+            tokens, np.arange(len(tokens), dtype=np.int32), spans.starts.searchsorted(text_offsets + 1)
+        )
+
     def _windows(self, data: Bytes, window_bytes: int) -> Iterator[tuple[int, bytes, Spans]]:
         """Windows overlap, so each gives its place, its bytes, and only the tokens from `start` to `stop`."""
-        resume = start = 0
+        resume, start, size = 0, 0, window_bytes
         while start < len(data):
-            stop = _character_start(data, start + window_bytes)
-            text = data[resume : _character_start(data, stop + _LOOKAHEAD_BYTES)]
-            origin, window = resume - 1, b"".join((b"\n", text.data, PADDING))
+            stop = _character_start(data, start + size)
+            end = _character_start(data, stop + _LOOKAHEAD_BYTES)
+            origin, window = resume - 1, _window(data[resume:end])
             words = self.find(window)
+            last = _count_before(words, stop - origin)[0] - 1
+            last_end = origin + words.ends[last] if last >= 0 else 0
+            if last_end == end < len(data):
+                size *= 2  # A pattern's token, which has no limit, may go on past the window.
+                continue
             tokens = self.regroup(window, words)
             yield origin, window, tokens.select(slice(*_count_before(tokens, start - origin, stop - origin)))
             # If a word crosses `stop`, the next window begins with that word, to see it whole.
-            last = _count_before(words, stop - origin)[0] - 1
-            reaches = last >= 0 and origin + words.ends[last] >= stop
-            resume, start = (origin + int(words.starts[last]) if reaches else stop), stop
+            resume = origin + int(words.starts[last]) if last_end >= stop else stop
+            start, size = stop, window_bytes
+
+
+def _window(text: Bytes) -> bytes:
+    return b"".join((b"\n", text.data, PADDING))
 
 
 def _ascii_lower(data: Bytes) -> Bytes:
