@@ -11,3 +11,6 @@ MAX_TERMS = (1 << 31) - 1
 # Part files have five digits in their names.
 MAX_REDUCERS = 100_000
 MAX_WINDOW = 10_000
+MAX_FOLDER_DEPTH = 100
+# Text inflates less than tenfold. An archive of under MAX_RECORD_BYTES may inflate by any ratio.
+MAX_ARCHIVE_RATIO = 200

@@ -20,12 +20,13 @@ class InputFormat(NamedTuple):
 _TABLE = (
     InputFormat("sequencefile", "a SequenceFile", "readers:sequencefile", ("seq",), rb"SEQ[\1-\10]", "bytes"),
     InputFormat("files", "plain text", ""),  # inputs/text_files.py reads many of these at a time.
-    InputFormat("lines", "plain text", "readers:lines", splits="lines"),
-    InputFormat("jsonl", "JSON Lines", "readers:jsonl", ("jsonl", "ndjson", "json"), splits="lines"),
+    InputFormat("lines", "lines of plain text", "readers:lines", splits="lines"),
+    InputFormat("jsonl", "JSON Lines", "readers:jsonl", ("jsonl", "ndjson", "jl", "json"), splits="lines"),
     InputFormat("csv", "CSV", "readers:delimited", ("csv",)),
     InputFormat("tsv", "TSV", "readers:delimited", ("tsv", "tab")),
     InputFormat("parquet", "Parquet", "readers:parquet", ("parquet",), rb"PAR1\x15", "row groups"),
 )
 INPUT_FORMATS = {row.name: row for row in _TABLE}
 PLAIN_KINDS = ("files", "lines")
+KINDS_WITHOUT_FIELDS = (*PLAIN_KINDS, "sequencefile")
 BINARY_KINDS = tuple(row.name for row in INPUT_FORMATS.values() if row.signature)

@@ -1,38 +1,31 @@
 """What a file's name and first bytes say about it."""
 
 import re
-from posixpath import splitext
 
 from seq2sparse.formats.input_formats import INPUT_FORMATS
+from seq2sparse.formats.text.compression import COMPRESSED
 from seq2sparse.formats.writables.classes import MAGIC, STRING_TUPLE
 
-# How much of a file `signature` needs, and how much `holds_tokens` does.
-SIGNATURE_BYTES = 10
-HEAD_BYTES = 256
+# Enough of a file to know its kind, and whether it is text.
+HEAD_BYTES = 4096
 
-COMPRESSIONS = {
-    "gzip": rb"\x1f\x8b\x08",
-    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P\x90)",
-    "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
-}
-COMPRESSED = (".gz", ".gzip", ".bz2", ".zst", ".zstd")
-_SIGNATURES = {row.name: row.signature for row in INPUT_FORMATS.values() if row.signature} | COMPRESSIONS
+_SIGNATURES = {row.name: re.compile(row.signature) for row in INPUT_FORMATS.values() if row.signature}
 _KINDS = {extension: row.name for row in INPUT_FORMATS.values() for extension in row.extensions}
 
 
-def extension_of(name: str) -> str:
-    """Such as "csv" for `a.CSV.gz`."""
-    stem, extension = splitext(name.lower())
-    return (splitext(stem)[1] if extension in COMPRESSED else extension)[1:]
+def without_compression(name: str) -> str:
+    return name.rpartition(".")[0] if name.lower().endswith(COMPRESSED) else name
 
 
 def kind_by_name(name: str) -> str | None:
-    return _KINDS.get(extension_of(name))
+    """Such as "csv" for `a.CSV.gz`."""
+    _, dot, extension = without_compression(name).rpartition(".")
+    return _KINDS.get(extension.lower()) if dot else None
 
 
 def signature(head: bytes) -> str | None:
-    """One of BINARY_KINDS or COMPRESSIONS, or None for any other file."""
-    return next((name for name, pattern in _SIGNATURES.items() if re.match(pattern, head)), None)
+    """One of BINARY_KINDS, or None for any other file."""
+    return next((name for name, pattern in _SIGNATURES.items() if pattern.match(head)), None)
 
 
 def holds_tokens(head: bytes) -> bool:

@@ -1,44 +1,56 @@
 """From the paths that the user gave to a corpus: its files, in order, and how to read each.
 
-Only one file of each kind is opened here, so that 100,000 of them are no slower than their listing.
-The task that reads a file checks the rest. Nothing here imports NumPy or Arrow.
+Only one file of each kind is opened here, so that a million of them are no slower than their listing.
+The task that reads a file checks the rest. Uncompressed files are found without NumPy or Arrow.
 """
 
 import re
-import shutil
-from collections.abc import Callable, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import BinaryIO, Literal
+from typing import Literal
 
+from seq2sparse.arrays.packed_list import PackedList
 from seq2sparse.errors import InputError
 from seq2sparse.formats.file_names import TOKENS
-from seq2sparse.formats.input_formats import BINARY_KINDS, PLAIN_KINDS
-from seq2sparse.formats.signatures import holds_tokens, kind_by_name, signature
-from seq2sparse.inputs.listing import SPOOL, Found, Listing, is_spooled
-from seq2sparse.inputs.opening import InputFile, mixed_kinds, read_head
+from seq2sparse.formats.input_formats import BINARY_KINDS, INPUT_FORMATS, KINDS_WITHOUT_FIELDS, PLAIN_KINDS
+from seq2sparse.formats.signatures import holds_tokens, signature
+from seq2sparse.formats.text.binary import check_is_text
+from seq2sparse.inputs import names
+from seq2sparse.inputs.file_list import InputFiles, input_file
+from seq2sparse.inputs.listing import Found, Listing
+from seq2sparse.inputs.names import Role
+from seq2sparse.inputs.opening import InputFile, head_of, mixed_kinds
+from seq2sparse.inputs.streams import is_spooled
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.storage.location import Entry, Location
-from seq2sparse.storage.streams import reporting
 
-_JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*\{\s*"')
+_JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+
+# Files that are taken to be of one kind: those with the same group, role and hint.
+_Alike = tuple[int, int, str]
 
 
 @dataclass(frozen=True)
 class Corpus:
-    files: Sequence[InputFile]
+    files: InputFiles
+    examples: Sequence[InputFile]
+    """A file of each kind, in the order of the input."""
+    size: int
+    is_local: bool
     options: InputOptions
     skipped: int
     tokenized: bool
     """Whether the values are StringTuples, as in an earlier run's tokenized-documents."""
 
     @property
-    def kind(self) -> str:
-        """One of INPUT_FORMATS; or several, such as "csv, jsonl", if the inputs differ."""
-        return ", ".join(dict.fromkeys(file.kind for file in self.files))
+    def kinds(self) -> list[str]:
+        return [file.kind for file in self.examples]
 
     @property
-    def size(self) -> int:
-        return sum(file.size for file in self.files)
+    def kind(self) -> str:
+        """One of INPUT_FORMATS; or several, such as "csv, jsonl", if the inputs differ."""
+        return ", ".join(self.kinds)
 
 
 def discover(
@@ -47,103 +59,115 @@ def discover(
     *,
     admits: Callable[[Entry], bool] = lambda _: True,
     plain_text: Literal["files", "lines"] = "files",
+    scratch: Location | None = None,
 ) -> Corpus:
-    """`plain_text` says what a document of a text file is.
+    """`plain_text` says what a document of a text file is, and archives are inflated into `scratch`.
 
     `admits` is asked about each file and folder, and turns away the results of earlier runs.
     """
-    listing = Listing(entries, admits)
-    usual = [(entry, [file for file in found if not file.underscored]) for entry, found in listing.by_input]
-    classified = _classify(usual, options, plain_text)
-    # Hadoop's jobs leave _logs and _temporary beside their parts, but among texts _intro.txt is one more.
-    if usual != listing.by_input and (not classified or _has_text(classified)):
-        everything = _classify(listing.by_input, options, plain_text)
-        classified = everything if _has_text(everything) else classified
-    listed = [file.entry.location for _, found in listing.by_input for file in found]
-    files = [classified[location] for location in listed if location in classified]
-    skipped = listing.skipped + len(listed) - len(files)
-    if not files:
+    listing, ascii_based = Listing(entries, admits, scratch), options.decoding.is_ascii_based
+    samples: dict[_Alike, Found] = {}
+    counts, sizes = Counter[_Alike](), Counter[_Alike]()
+    for found in listing:
+        alike = _alike(found)
+        if not sizes[alike] and (found.size or alike not in samples):
+            samples[alike] = found
+        counts[alike] += 1
+        sizes[alike] += found.size
+
+    def classify(role: Role) -> dict[_Alike, InputFile]:
+        return {
+            alike: input_file(found, _kind(found, options.input_format, plain_text), None, ascii_based)
+            for alike, found in samples.items()
+            if found.role == role
+        }
+
+    chosen = _choose(classify)
+    chosen = {alike: chosen[alike] for alike in samples if alike in chosen}
+    skipped = listing.skipped + sum(count for alike, count in counts.items() if alike not in chosen)
+    if not chosen:
         raise _nothing_to_read(entries, skipped)
-    names_fields = options.key_field or options.text_fields != InputOptions().text_fields
-    if names_fields and all(file.kind in PLAIN_KINDS for file in files):
-        raise InputError(
-            f"--textField and --keyField are for tables, but {files[0]} is read as plain text; "
-            "give --inputFormat"
-        )
-    return Corpus(files, options, skipped, _is_tokenized(files))
+    _check_unmixed(chosen)
+    examples = _first_of_each_kind(chosen.values())
+    if any(file.kind in BINARY_KINDS and file.kind not in KINDS_WITHOUT_FIELDS for file in examples):
+        names.check_not_in_table(_folders_read_in_part(entries))
+    rows = PackedList.of(
+        (*found, like.kind, like.location) for found in listing if (like := chosen.get(_alike(found)))
+    )
+    size = sum(sizes[alike] for alike in chosen)
+    is_local = all(file.holder.location.is_local for file in chosen.values())
+    return Corpus(
+        InputFiles(rows, ascii_based), examples, size, is_local, options, skipped, _is_tokenized(examples)
+    )
 
 
-def spool(stream: BinaryIO, scratch: Location, name: str) -> Entry:
-    """Copies standard input or a pipe to where every worker can read it. Keys and messages call it `name`."""
-    folder = scratch / SPOOL
-    folder.mkdirs()
-    copy = folder / str(len(folder.list())) / name.rpartition("/")[2]
-    with copy.create() as target, reporting("read", name):
-        shutil.copyfileobj(stream, target)
-    entry = Location(copy.file_system, copy.path, name).stat()
-    assert entry
-    return entry
+def _alike(found: Found) -> _Alike:
+    return found.root.group, found.role, found.hint
 
 
-def _classify(
-    by_input: list[tuple[Entry, list[Found]]], options: InputOptions, plain_text: str
-) -> dict[Location, InputFile]:
-    """Each folder has one kind. Files that were named one by one are judged together."""
-    groups: dict[Location | None, list[Found]] = {}
-    for entry, found in by_input:
-        apart = entry.is_dir or is_spooled(entry.location)
-        groups.setdefault(entry.location if apart else None, []).extend(found)
-    classified: dict[Location, InputFile] = {}
-    for root, found in groups.items():
-        files = _with_kinds(found, options, _stream_kind(root) if root and is_spooled(root) else plain_text)
-        examples = {file.kind: file for file in reversed(files)}
-        # Tables may be named side by side, but a README that a glob caught is not a document.
-        if len(examples) > 1 and (root or plain_text in examples):
-            one = examples.pop(plain_text, None) or examples.popitem()[1]
-            other = examples.popitem()[1]
-            raise mixed_kinds(other, other.kind, one, one.kind)
-        classified |= {file.location: file for file in files}
-    return classified
+def _kind(found: Found, chosen: str | None, plain_text: str) -> str:
+    """The first bytes of a binary format decide, then --inputFormat, then the name, and then the text."""
+    file = input_file(found, plain_text, None, True)
+    if (binary := signature(head_of(file))) and chosen not in BINARY_KINDS:
+        return binary
+    if chosen or found.hint in INPUT_FORMATS:
+        return chosen or found.hint
+    # JSON that is read as plain text would silently give terms such as "id".
+    if found.hint != names.TEXT and _JSON_OBJECT.match(head_of(file, inflated=True)):
+        return "jsonl"
+    return (
+        "lines" if found.hint == names.PART or (is_spooled(file.location) and not file.stored) else plain_text
+    )
 
 
-def _stream_kind(copy: Location) -> str:
-    """A stream has no extension to go by, and JSON read as lines would silently give terms like "id"."""
-    return "jsonl" if _JSON_OBJECT.match(read_head(copy)) else "lines"
+def _choose(classify: Callable[[Role], dict[_Alike, InputFile]]) -> dict[_Alike, InputFile]:
+    """An example of all the files to read. What the data is decides whether the other files belong to it."""
+    chosen = classify(Role.DATA)
+    if not chosen or any(file.kind not in BINARY_KINDS for file in chosen.values()):
+        chosen |= classify(Role.SIDE_FILE)
+    if not chosen or _has_texts(chosen):
+        with_underscored = chosen | classify(Role.UNDERSCORED)
+        return with_underscored if _has_texts(with_underscored) else chosen
+    return chosen
 
 
-def _has_text(classified: dict[Location, InputFile]) -> bool:
-    return any(file.kind in PLAIN_KINDS for file in classified.values())
+def _has_texts(examples: dict[_Alike, InputFile]) -> bool:
+    return any(file.kind in PLAIN_KINDS and hint != names.PART for (_, _, hint), file in examples.items())
 
 
-def _with_kinds(found: list[Found], options: InputOptions, plain_text: str) -> list[InputFile]:
-    named = [kind_by_name(file.entry.location.name) for file in found]
-    examples: dict[str | None, Entry] = {}
-    for name_kind, file in zip(named, found, strict=True):
-        if name_kind not in examples or (file.entry.size and not examples[name_kind].size):
-            examples[name_kind] = file.entry
-    kinds = {
-        name_kind: _kind(example.location, options.input_format, name_kind or plain_text)
-        for name_kind, example in examples.items()
-    }
-    return [
-        InputFile(
-            entry.location, entry.size, entry.modified, key, kinds[name_kind], examples[name_kind].location
-        )
-        for name_kind, (entry, key, _) in zip(named, found, strict=True)
-    ]
+def _first_of_each_kind(files: Iterable[InputFile]) -> list[InputFile]:
+    first: dict[str, InputFile] = {}
+    for file in files:
+        first.setdefault(file.kind, file)
+    return list(first.values())
 
 
-def _kind(location: Location, chosen: str | None, by_name: str) -> str:
-    found = signature(read_head(location))
-    return found if found in BINARY_KINDS and chosen not in BINARY_KINDS else chosen or by_name
+def _check_unmixed(examples: dict[_Alike, InputFile]) -> None:
+    """A folder holds one kind. Tables may be named side by side, but not beside plain text."""
+    groups: dict[int, list[InputFile]] = {}
+    for (group, _, _), file in examples.items():
+        groups.setdefault(group, []).append(file)
+    for group, files in groups.items():
+        *others, last = sorted(_first_of_each_kind(files), key=lambda file: file.kind in PLAIN_KINDS)
+        if others and (group or last.kind in PLAIN_KINDS):
+            if last.kind in PLAIN_KINDS:
+                check_is_text(head_of(last, inflated=True), str(last), last.ascii_based)
+            raise mixed_kinds(others[0], others[0].kind, last, last.kind)
 
 
-def _is_tokenized(files: Sequence[InputFile]) -> bool:
-    first = next((file for file in files if file.kind == "sequencefile"), None)
-    if first is None:
-        return False
-    tokenized = holds_tokens(read_head(first.like))
-    if tokenized and (other := next((file for file in files if file.kind != first.kind), None)):
+def _folders_read_in_part(entries: Sequence[Entry]) -> Iterable[Location]:
+    """The folders above the inputs. Someone who names one file means that file, live or not."""
+    if len(entries) == 1 and not entries[0].is_dir and not entries[0].glob_root:
+        return []
+    return dict.fromkeys(
+        entry.location.resolved() if entry.is_dir else entry.location.parent for entry in entries
+    )
+
+
+def _is_tokenized(examples: Sequence[InputFile]) -> bool:
+    first = next((file for file in examples if file.kind == "sequencefile"), None)
+    tokenized = first is not None and holds_tokens(head_of(first))
+    if tokenized and (other := next((file for file in examples if file is not first), None)):
         raise InputError(f"{first} holds tokens and {other} text; vectorize them in separate runs")
     return tokenized
 

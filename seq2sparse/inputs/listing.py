@@ -1,91 +1,183 @@
-"""The files under the inputs, without hidden files and the results of earlier runs."""
+"""The files under the inputs, in order and each once, without those that are no documents.
+
+A million files take a few tens of megabytes, since the list is kept packed.
+"""
 
 import posixpath
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import NamedTuple
 
+from seq2sparse.arrays.packed_list import PackedList
 from seq2sparse.errors import InputError
-from seq2sparse.formats.file_names import SUCCESS
+from seq2sparse.formats.archives import ARCHIVE_EXTENSION
 from seq2sparse.formats.signatures import kind_by_name
+from seq2sparse.inputs.names import check_no_table_log, hint_of, is_hidden, role_of
+from seq2sparse.inputs.repeats import Repeats
+from seq2sparse.inputs.streams import is_spooled, is_spooled_archive
 from seq2sparse.storage.location import Entry, Location, walk
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 
-# The folder in scratch space that holds the copies of streams.
-SPOOL = "spooled-streams"
+
+class Root(NamedTuple):
+    """An input, or an archive in one."""
+
+    location: Location
+    key: str
+    """What the keys of its files begin with."""
+    group: int
+    """The files of a group are of one kind. Those that were named one by one are group 0."""
+    store: Entry | None = None
+    """For an archive, the file that holds the bytes of its members."""
 
 
 class Found(NamedTuple):
-    entry: Entry
-    key: str
-    """Such as "/b/c.txt"."""
-    underscored: bool
-    """Whether Hadoop would skip it, for a name on its way that begins with `_`."""
+    root: Root
+    path: str
+    """Such as "/b/c.txt", or "" for the root itself."""
+    size: int
+    modified: float
+    offset: int
+    """In the root's store."""
+    hint: str
+    role: int
 
 
 class Listing:
-    """`by_input` holds the files of each entry, in order; `skipped` counts those left out."""
+    """Iterates over the files found. Without `scratch`, archives are listed as any other file is."""
 
-    def __init__(self, entries: Sequence[Entry], admits: Callable[[Entry], bool]) -> None:
-        self.skipped, self._admits = 0, admits
+    def __init__(
+        self, entries: Sequence[Entry], admits: Callable[[Entry], bool], scratch: Location | None
+    ) -> None:
+        self.skipped = 0
+        self._admits, self._scratch = admits, scratch
+        self._repeats, self._linked_folders, self._previous = Repeats(), set[Location](), ""
+        self._found = PackedList.of(map(tuple, self._under(entries)))
+        self._is_repeat = self._repeats.find()
+        self.skipped += self._is_repeat.count(True)
+
+    def __iter__(self) -> Iterator[Found]:
+        return (
+            Found._make(row) for row, again in zip(self._found, self._is_repeat, strict=True) if not again
+        )
+
+    def _under(self, entries: Sequence[Entry]) -> Iterator[Found]:
         entries = list({entry.location: entry for entry in entries}.values())
-        # Several entries may be the matches of a glob, while a lone one is read whatever its name.
-        several = len(entries) > 1
-        entries = [entry for entry in entries if not several or self._is_visible(entry)]
-        self.by_input: list[tuple[Entry, list[Found]]] = []
-        seen: set[Location] = set()
-        for entry, prefix in zip(entries, _key_prefixes(entries), strict=True):
-            if not admits(entry):
+        # A lone input is read whatever its name. Several may be what a shell made of a glob.
+        alone = len(entries) == 1 and not entries[0].glob_root
+        entries = [entry for entry in entries if alone or self._is_visible(entry)]
+        for number, (entry, key) in enumerate(zip(entries, _keys_of(entries), strict=True), 1):
+            location, is_archive = entry.location, self._is_archive(entry)
+            if not self._admits(entry):
                 self.skipped += 1
                 continue
-            found = walk(entry.location, self._is_input) if entry.is_dir else [entry]
-            files = [file for file in found if file.location not in seen]
-            seen.update(file.location for file in files)
-            own = prefix if len(entries) > 1 or not entry.is_dir else ""
-            hidden = several and entry.location.name.startswith("_")
-            self.by_input.append((entry, [_found(file, entry, own, hidden) for file in files]))
+            if (entry.is_dir or is_archive) and len(entries) == 1 and not entry.glob_root:
+                key = ""
+            root = Root(location, key, number if entry.is_dir or is_archive or is_spooled(location) else 0)
+            shown = "" if alone else f"/{location.name}"
+            if is_archive:
+                yield from self._in_archive(entry, root, shown)
+            elif entry.is_dir:
+                yield from self._in_folder(root, shown)
+            else:
+                yield self._file(entry, root, "", shown)
+
+    def _in_folder(self, root: Root, shown: str) -> Iterator[Found]:
+        """`shown` is the part of the root's path that counts towards the roles of its files."""
+        start = len(root.location.path.removesuffix("/"))
+        examples: dict[bool, Location] = {}
+        for entry in walk(root.location, self._is_input):
+            path, is_archive = entry.location.path[start:], self._is_archive(entry)
+            if entry.is_stream:
+                raise InputError(
+                    f"{entry.location} is a pipe or a device; move it out of the input, or give it as -i"
+                )
+            examples.setdefault(is_archive, entry.location)
+            if len(examples) > 1:  # The other files may well be the archive's own, unpacked.
+                raise InputError(
+                    f"the input mixes kinds: {examples[True]} is an archive and {examples[False]} is not; "
+                    "choose one kind with a glob"
+                )
+            if is_archive:
+                yield from self._in_archive(
+                    entry, Root(entry.location, root.key + path, root.group), shown + path
+                )
+            else:
+                yield self._file(entry, root, path, shown)
+
+    def _in_archive(self, archive: Entry, root: Root, shown: str) -> Iterator[Found]:
+        from seq2sparse.inputs.archives import unpack  # It needs NumPy, and most listings do not.
+
+        assert self._scratch
+        store, members = unpack(archive, self._scratch)
+        root = root._replace(key=ARCHIVE_EXTENSION.sub("", root.key), store=store)
+        identity, linked = self._repeats.identify(archive)
+        for path, offset, size, is_file in members:
+            check_no_table_log(root.location.label + path)
+            if not is_file or any(map(is_hidden, path.split("/"))):
+                self.skipped += 1
+                continue
+            role = self._role(shown + path)
+            self._repeats.add(hash((identity, offset, path)), role, linked)
+            yield Found(root, path, size, archive.modified, offset, hint_of(posixpath.basename(path)), role)
+
+    def _file(self, entry: Entry, root: Root, path: str, shown: str) -> Found:
+        identity, linked = self._repeats.identify(entry)
+        role = self._role(shown + path)
+        self._repeats.add(identity, role, linked)
+        return Found(root, path, entry.size, entry.modified, 0, hint_of(entry.location.name), role)
+
+    def _role(self, path: str) -> int:
+        role, self._previous = role_of(path, self._previous), path
+        return role.value
+
+    def _is_archive(self, entry: Entry) -> bool:
+        if entry.is_dir or not self._scratch:
+            return False
+        return bool(ARCHIVE_EXTENSION.search(entry.location.name)) or is_spooled_archive(entry.location)
 
     def _is_input(self, entry: Entry) -> bool:
         if not self._is_visible(entry):
             return False
-        if self._admits(entry):
-            return True
-        results = list(walk(entry.location, self._is_visible)) if entry.is_dir else [entry]
-        self.skipped += len(results)
-        return False
+        location = entry.location
+        if not self._admits(entry):
+            self.skipped += sum(1 for _ in walk(location, self._is_visible)) if entry.is_dir else 1
+            return False
+        if entry.is_dir and location.file_system.is_link(location.path):
+            # Links that fork and meet again would otherwise double the walk at each level.
+            if location.resolved() in self._linked_folders:
+                self.skipped += 1
+                return False
+            self._linked_folders.add(location.resolved())
+        return True
 
     def _is_visible(self, entry: Entry) -> bool:
         name = entry.location.name
-        if name.startswith(".") or name == SUCCESS:
+        check_no_table_log(entry.location.label)
+        if is_hidden(name):
             self.skipped += not name.startswith(WORK_PREFIX)
             return False
         return True
 
 
-def is_spooled(location: Location) -> bool:
-    return location.path.split("/")[-3:-2] == [SPOOL]
+def _keys_of(entries: Sequence[Entry]) -> list[str]:
+    """Each input's name, or its path from the fixed part of the glob that found it.
 
-
-def _key_prefixes(entries: Sequence[Entry]) -> list[str]:
-    """Each input's own name; or its path from the folder that holds them all, where two share a name, or
-    where all are text files, as when a glob has picked texts from folders that name their classes.
+    Keys start higher, at the folder that holds all inputs, where they could otherwise clash; and where all
+    are text files, as when a shell has picked texts from folders that name their classes.
     """
-    inputs = [entry.location for entry in entries]
-    names = [f"/{location.name}" for location in inputs]
-    are_texts = not any(
-        entry.is_dir or is_spooled(entry.location) or kind_by_name(entry.location.name) for entry in entries
+    folders = [entry.glob_root or entry.location.parent for entry in entries]
+    keys = [f"/{entry.location.relative_to(folder)}" for entry, folder in zip(entries, folders, strict=True)]
+    tops = {(key.split("/")[1], folder) for key, folder in zip(keys, folders, strict=True)}
+    may_clash = len(dict(tops)) < len(tops) or len({entry.glob_root for entry in entries} - {None}) > 1
+    are_texts = len({folder.file_system for folder in folders}) == 1 and all(map(_is_named_text, entries))
+    if not may_clash and not are_texts:
+        return keys
+    common = posixpath.commonpath([folder.path for folder in folders]).removesuffix("/")
+    return [entry.location.path.removeprefix(common) for entry in entries]
+
+
+def _is_named_text(entry: Entry) -> bool:
+    name = entry.location.name
+    return not (
+        entry.is_dir or is_spooled(entry.location) or kind_by_name(name) or ARCHIVE_EXTENSION.search(name)
     )
-    if len(set(names)) == len(names) and not (
-        are_texts and len({place.file_system for place in inputs}) == 1
-    ):
-        return names
-    common = posixpath.commonpath([location.parent.path for location in inputs]).removesuffix("/")
-    return [location.path.removeprefix(common) for location in inputs]
-
-
-def _found(file: Entry, root: Entry, prefix: str, hidden: bool) -> Found:
-    if file.is_stream:
-        raise InputError(f"{file.location} is a pipe or a device; move it out of the input, or give it as -i")
-    below = f"/{file.location.relative_to(root.location)}" if root.is_dir else ""
-    # A key is UTF-8, and a file name need not be.
-    key = (prefix + below).encode(errors="surrogateescape").decode(errors="backslashreplace")
-    return Found(file, key, hidden or "/_" in below)

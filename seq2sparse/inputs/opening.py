@@ -6,13 +6,23 @@ from typing import BinaryIO, NamedTuple
 
 from seq2sparse.errors import InputError
 from seq2sparse.formats.input_formats import BINARY_KINDS, INPUT_FORMATS
-from seq2sparse.formats.signatures import COMPRESSED, HEAD_BYTES, SIGNATURE_BYTES, extension_of, signature
+from seq2sparse.formats.signatures import HEAD_BYTES, signature
+from seq2sparse.formats.text.binary import check_is_text
+from seq2sparse.formats.text.chunks import inflated_head
+from seq2sparse.formats.text.compression import COMPRESSED, compression_of
 from seq2sparse.formats.writables.classes import MAGIC
-from seq2sparse.storage.changes import unchanged
-from seq2sparse.storage.location import Location
+from seq2sparse.storage.changes import Listed, unchanged
+from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.streams import window
 
-# Read as text, most of these would fail with advice about charsets, and a tar would pass for a document.
-_UNREADABLE = {"zip", "tar", "tgz", "xz", "7z", "xls", "xlsx", "docx", "pdf"}
+_LONGEST_SIGNATURE = 10
+
+
+class Stored(NamedTuple):
+    """Where the bytes of an archive's member are."""
+
+    file: Entry
+    offset: int
 
 
 class InputFile(NamedTuple):
@@ -24,9 +34,18 @@ class InputFile(NamedTuple):
     kind: str
     like: Location
     """The file whose first bytes decided the kind."""
+    ascii_based: bool = True
+    """Whether its charset writes ASCII as ASCII does."""
+    stored: Stored | None = None
+    """Only for a member of an archive, whose `location` is a name and cannot be opened."""
 
     def __str__(self) -> str:
         return str(self.location)
+
+    @property
+    def holder(self) -> Listed:
+        """The real file that is opened to read this one."""
+        return self.stored.file if self.stored else self
 
 
 def read_head(location: Location) -> bytes:
@@ -35,32 +54,50 @@ def read_head(location: Location) -> bytes:
         return stream.read(HEAD_BYTES)
 
 
+def head_of(file: InputFile, inflated: bool = False) -> bytes:
+    with file.holder.location.open() as stream:
+        own = _own_bytes(file, stream)
+        return inflated_head(own, str(file)) if inflated else own.read(HEAD_BYTES)
+
+
 @contextmanager
 def open_input(file: InputFile) -> Iterator[BinaryIO]:
     """The file at its start, checked against its kind, its `.crc`, and its size and time when listed."""
     from seq2sparse.storage.checksums import open_verified  # It needs NumPy, and discovery must not.
 
-    with unchanged([file]), open_verified(file.location) as stream:
-        _check_kind(file, stream.read(SIGNATURE_BYTES))
+    with unchanged([file.holder]), open_verified(file.holder.location) as holder:
+        stream = _own_bytes(file, holder)
+        _check_kind(file, stream)
         stream.seek(0)
         yield stream
 
 
-def _check_kind(file: InputFile, head: bytes) -> None:
-    found, name = signature(head), file.location.name.lower()
-    if found in BINARY_KINDS:
+def _own_bytes(file: InputFile, holder: BinaryIO) -> BinaryIO:
+    return window(holder, file.stored.offset, file.size) if file.stored else holder
+
+
+def _check_kind(file: InputFile, stream: BinaryIO) -> None:
+    head, name = stream.read(HEAD_BYTES), str(file)
+    found = signature(head)
+    if found:
         if found != file.kind and file.like != file.location:
             raise mixed_kinds(file.like, file.kind, file, found)
-    elif file.kind in BINARY_KINDS:
-        if not head:
-            expected = INPUT_FORMATS[file.kind].description
-            raise InputError(f"{file} has no bytes, so it is not {expected}; copy it again, or remove it")
-        if file.like != file.location and not MAGIC.startswith(head):
-            raise mixed_kinds(file.like, file.kind, file, "files")
-    elif (extension := extension_of(name)) in _UNREADABLE:
-        raise InputError(f"{file}: .{extension} files are not read; unpack it, or save it as text or CSV")
-    elif len(head) < SIGNATURE_BYTES and not found and name.endswith(COMPRESSED):
+        return
+    if compression_of(head, name):
+        stream.seek(0)
+        head = inflated_head(stream, name)
+        if found := signature(head):
+            raise InputError(f"{file} is {INPUT_FORMATS[found].description}, compressed; unpack it first")
+    elif len(head) < _LONGEST_SIGNATURE and name.lower().endswith(COMPRESSED):
         raise InputError(f"{file} is cut short at offset {len(head)}; copy it again")
+    if file.kind not in BINARY_KINDS:
+        check_is_text(head, name, file.ascii_based)
+    elif not head:
+        expected = INPUT_FORMATS[file.kind].description
+        raise InputError(f"{file} has no bytes, so it is not {expected}; copy it again, or remove it")
+    elif file.like != file.location and not MAGIC.startswith(head):
+        check_is_text(head, name, file.ascii_based)
+        raise mixed_kinds(file.like, file.kind, file, "files")
 
 
 def mixed_kinds(one: object, one_kind: str, other: object, other_kind: str) -> InputError:

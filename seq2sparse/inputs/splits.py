@@ -3,12 +3,14 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import groupby, pairwise
+from typing import Any
 
 from seq2sparse.formats.input_formats import INPUT_FORMATS
-from seq2sparse.formats.signatures import signature
+from seq2sparse.formats.text.compression import compression_of
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.inputs.documents import Documents, documents_of, regroup
-from seq2sparse.inputs.opening import InputFile, read_head
+from seq2sparse.inputs.file_list import InputFiles
+from seq2sparse.inputs.opening import InputFile, head_of
 from seq2sparse.inputs.readers import FileRange, Request, read_rows
 from seq2sparse.inputs.text_files import read_text_files
 from seq2sparse.options.reading import InputOptions
@@ -21,42 +23,65 @@ FILE_COST_BYTES = 2048
 class Split:
     """The input of one task: a part of a large file, or whole files."""
 
-    ranges: tuple[FileRange, ...]
+    ranges: Sequence[FileRange]
     options: InputOptions
     tokenized: bool
 
     @property
     def size(self) -> int:
+        if isinstance(self.ranges, _WholeFiles):
+            return sum(self.ranges.files.sizes())
         return sum(part.stop - part.start for part in self.ranges)
+
+
+@dataclass(frozen=True)
+class _WholeFiles(Sequence[FileRange]):
+    """Consecutive files of a corpus, from index `first` on. They stay packed until a task reads them."""
+
+    files: InputFiles
+    first: int
+
+    def __len__(self) -> int:
+        return len(self.files)
+
+    def __iter__(self) -> Iterator[FileRange]:
+        return (FileRange(file, index, 0, file.size, 0) for index, file in enumerate(self.files, self.first))
+
+    def __getitem__(self, index: Any) -> Any:
+        position = range(len(self))[index]
+        return next(iter(_WholeFiles(self.files[position:], self.first + position)))
 
 
 def plan_splits(corpus: Corpus, split_bytes: int) -> list[Split]:
     """Splits of at most about `split_bytes`, but for files that cannot be divided, in input order."""
-    groups: list[list[FileRange]] = []
-    room = 0
-    for index, file in enumerate(corpus.files):
-        if file.size > split_bytes and _is_splittable(file, corpus.options):
-            count = -(-file.size // split_bytes)
-            bounds = [file.size * number // count for number in range(count + 1)]
-            groups += [
-                [FileRange(file, index, start, stop, None if start else 0)]
-                for start, stop in pairwise(bounds)
-            ]
-            room = 0
+    groups: list[Sequence[FileRange]] = []
+    first, room = 0, split_bytes
+
+    def end_group(stop: int) -> None:
+        if first < stop:
+            groups.append(_WholeFiles(corpus.files[first:stop], first))
+
+    for index, size in enumerate(corpus.files.sizes()):
+        if size > split_bytes and _is_splittable(file := corpus.files[index], corpus.options):
+            end_group(index)
+            count = -(-size // split_bytes)
+            for start, stop in pairwise(size * number // count for number in range(count + 1)):
+                groups.append((FileRange(file, index, start, stop, None if start else 0),))
+            first, room = index + 1, split_bytes
             continue
-        if file.size >= room:
-            groups.append([])
-            room = split_bytes
-        groups[-1].append(FileRange(file, index, 0, file.size, 0))
-        room -= file.size + FILE_COST_BYTES
-    return [Split(tuple(group), corpus.options, corpus.tokenized) for group in groups]
+        if size >= room:
+            end_group(index)
+            first, room = index, split_bytes
+        room -= size + FILE_COST_BYTES
+    end_group(len(corpus.files))
+    return [Split(group, corpus.options, corpus.tokenized) for group in groups]
 
 
 def _is_splittable(file: InputFile, options: InputOptions) -> bool:
     if (splits := INPUT_FORMATS[file.kind].splits) != "lines":
         return splits != "never"
-    head = read_head(file.location)
-    return signature(head) is None and options.decoding.can_start_at_any_line(head)
+    head = head_of(file)
+    return not compression_of(head, str(file)) and options.decoding.can_start_at_any_line(head)
 
 
 def read_documents(split: Split, batch_bytes: int) -> Iterator[Documents]:
@@ -82,7 +107,7 @@ def _read(split: Split, batch_bytes: int, keyed: bool) -> Iterator[Documents]:
 
 def needs_row_numbers(corpus: Corpus) -> bool:
     """Whether it is known beforehand that the splits must be numbered."""
-    counted = {file.kind for file in corpus.files if _counts_rows(file.kind)}
+    counted = list(filter(_counts_rows, corpus.kinds))
     return "lines" in counted or (corpus.options.repeated_keys == "number" and bool(counted))
 
 

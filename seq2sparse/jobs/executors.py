@@ -31,7 +31,7 @@ def cluster_budget(run: RunOptions, cores: int, is_local: bool) -> Budget:
 def check_reach(driver: Driver, output: Output, corpus: Corpus, reads: Sequence[Location]) -> None:
     """Has a task for each core look at a sample of the input, at any model, and at the folders to write."""
     sample = corpus.files[:: -(-len(corpus.files) // _SAMPLED_FILES)]
-    files = [("the input", file.location, file.size) for file in (*sample, corpus.files[-1])]
+    files = [("the input", file.holder.location, file.holder.size) for file in (*sample, corpus.files[-1])]
     # The options' other files, such as stop words, are read by the driver alone.
     for folder in (read for read in reads if (found := read.stat()) and found.is_dir):
         entries = [entry for entry in folder.list() if not entry.is_dir][:_SAMPLED_FILES]

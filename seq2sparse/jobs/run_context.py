@@ -15,7 +15,9 @@ from seq2sparse.engines.local import LocalEngine
 from seq2sparse.engines.workspace import Driver, Progress, Workspace
 from seq2sparse.errors import OptionError, missing_extra
 from seq2sparse.formats import file_names
-from seq2sparse.inputs.discover import Corpus, discover, spool
+from seq2sparse.inputs.advice import check_fields_apply, explaining_one_document
+from seq2sparse.inputs.discover import Corpus, discover
+from seq2sparse.inputs.streams import spool
 from seq2sparse.jobs.executors import check_reach, cluster_budget
 from seq2sparse.limits import MIB
 from seq2sparse.options.keywords import Keywords
@@ -85,6 +87,7 @@ def open_run(
         corpus = _find_corpus(
             entries, reading, reads, held.scratch, "lines" if command == "cooccur" else "files"
         )
+        check_fields_apply(corpus, keywords.given)
         guard.outgoing()  # A link in an input folder may have led into the output.
         with (
             _spark_driver(keywords, budget, corpus, named_by_options, held, progress)
@@ -92,7 +95,8 @@ def open_run(
             else _local_driver(run, budget, corpus, held, progress)
         ) as driver:
             names = [str(entry.location) if entry else STANDARD_INPUT for entry in entries]
-            yield RunContext(command, names, driver, corpus, held)
+            with explaining_one_document(corpus):
+                yield RunContext(command, names, driver, corpus, held)
 
 
 def _find_corpus(
@@ -110,7 +114,9 @@ def _find_corpus(
                 return spool(stream, scratch, str(entry.location))
         return entry
 
-    return discover(list(map(stored, entries)), options, admits=reads.admits, plain_text=plain_text)
+    return discover(
+        list(map(stored, entries)), options, admits=reads.admits, plain_text=plain_text, scratch=scratch
+    )
 
 
 @contextmanager

@@ -20,6 +20,7 @@ class Status(NamedTuple):
     modified: float
     is_stream: bool = False
     is_broken_link: bool = False
+    inode: tuple[int, int] | None = None
 
 
 class Sink(ABC):

@@ -1,10 +1,10 @@
 r"""Hadoop's path patterns: comma lists, * and ?, [a-c] and [^a-c], {one,two}, and \ before a literal."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from seq2sparse.storage.location import Entry, Location, unbroken
+from seq2sparse.storage.location import Entry, Location, path_order, unbroken
 
 _TOKEN = re.compile(r"\\.|\[[!^]?[^]/]+\]|.", re.DOTALL)
 
@@ -36,13 +36,30 @@ def expand_braces(text: str) -> list[str]:
     return [text]
 
 
-def matches(pattern: Location) -> list[Entry]:
+def expand(patterns: Sequence[Location]) -> list[Entry]:
+    """What each choice of one glob's braces matches, in the order of the paths, with the `glob_root`."""
+    found = [entry for pattern in patterns for entry in sorted(_matches(pattern), key=_order)]
+    root = patterns[0].parent
+    while root != root.parent and not (all(_is_below(pattern, root) for pattern in patterns) and root.stat()):
+        root = root.parent
+    return [entry._replace(glob_root=root) if _is_below(entry.location, root) else entry for entry in found]
+
+
+def _order(entry: Entry) -> bytes:
+    return path_order(entry.location.path, entry.is_dir)
+
+
+def _is_below(place: Location, folder: Location) -> bool:
+    return place.path.startswith(folder.path.removesuffix("/") + "/")
+
+
+def _matches(pattern: Location) -> list[Entry]:
     """What a path with wildcards, but no braces, stands for. A name that exists is taken literally."""
     if found := pattern.stat():
         return [found]
     if pattern.parent == pattern:
         return []
-    folders = [entry.location for entry in matches(pattern.parent) if entry.is_dir]
+    folders = [entry.location for entry in _matches(pattern.parent) if entry.is_dir]
     return [entry for folder in folders for entry in _children(folder, pattern.name)]
 
 

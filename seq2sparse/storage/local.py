@@ -157,7 +157,10 @@ def _fsync(descriptor: int) -> None:
 
 def _status(found: os.stat_result) -> Status:
     is_dir, is_file = stat.S_ISDIR(found.st_mode), stat.S_ISREG(found.st_mode)
-    return Status(is_dir, found.st_size if is_file else 0, found.st_mtime, not (is_dir or is_file))
+    inode = (found.st_dev, found.st_ino) if is_file and found.st_nlink > 1 else None
+    return Status(
+        is_dir, found.st_size if is_file else 0, found.st_mtime, not (is_dir or is_file), inode=inode
+    )
 
 
 def _descriptor(path: str) -> int | None:

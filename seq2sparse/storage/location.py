@@ -9,7 +9,9 @@ from dataclasses import dataclass, field
 from operator import itemgetter
 from typing import BinaryIO, NamedTuple, cast
 
+from seq2sparse.arrays.packed_list import sorted_packed
 from seq2sparse.errors import StorageError
+from seq2sparse.limits import MAX_FOLDER_DEPTH
 from seq2sparse.storage.filesystem import FileSystem, Sink
 from seq2sparse.storage.streams import Reader, Writer, reporting
 
@@ -26,6 +28,10 @@ class Entry(NamedTuple):
     """A pipe or device: it has no size, and can be read once, by this process only."""
     is_broken_link: bool = False
     """Only in a listing: a link that leads nowhere."""
+    inode: tuple[int, int] | None = None
+    """The device and number of a file that has several hard links."""
+    glob_root: "Location | None" = None
+    """Only for the match of a glob: the folder that the glob's fixed part names."""
 
 
 class Piece(NamedTuple):
@@ -211,22 +217,36 @@ def _copy(piece: Piece, sink: Sink) -> None:
 
 
 def walk(folder: Location, keep: Callable[[Entry], bool]) -> Iterator[Entry]:
-    """The files under a folder, sorted by name at each level, without all that `keep` rejects.
+    """The files under a folder, in the order of their paths' bytes, without all that `keep` rejects.
 
     Links are followed. One that loops or leads nowhere is an error, unless `keep` rejects it.
     """
-    return _walk(folder, keep, frozenset())
+    return _walk(folder, keep, ())
 
 
-def _walk(folder: Location, keep: Callable[[Entry], bool], entered: frozenset[str]) -> Iterator[Entry]:
-    real_path = folder.resolved().path
-    if real_path in entered:
-        raise StorageError(f"{folder} leads back to {real_path!r}, which holds it; remove the loop of links")
-    for entry in filter(keep, folder.list()):
+def _walk(folder: Location, keep: Callable[[Entry], bool], above: tuple[Location, ...]) -> Iterator[Entry]:
+    real = folder.resolved()
+    if real in above:
+        raise StorageError(f"{folder} leads back to {real.path!r}, which holds it; remove the loop of links")
+    if len(above) > MAX_FOLDER_DEPTH:
+        raise StorageError(
+            f"{above[0]} has folders more than {MAX_FOLDER_DEPTH} deep, which is the limit; "
+            "name a folder further down"
+        )
+    # Not `folder.list()`, since one folder may hold a million files.
+    with reporting("list", folder):
+        listed = folder.file_system.list(folder.path)
+        children = sorted_packed((path_order(name, status.is_dir), name, *status) for name, status in listed)
+    for entry in filter(keep, (Entry(folder / name, *status) for _, name, *status in children)):
         if entry.is_dir:
-            yield from _walk(entry.location, keep, entered | {real_path})
+            yield from _walk(entry.location, keep, (*above, real))
         else:
             yield unbroken(entry)
+
+
+def path_order(path: str, is_dir: bool = False) -> bytes:
+    """A sort key that puts a folder where the paths of its files belong."""
+    return path.encode(errors="surrogateescape") + b"/" * is_dir
 
 
 def unbroken(entry: Entry) -> Entry:

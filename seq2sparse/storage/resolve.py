@@ -108,7 +108,7 @@ class Resolver:
     def _matches(self, pattern: str) -> list[Entry]:
         if literal := self._literal(pattern):
             return [literal]
-        found = [entry for text in globs.expand_braces(pattern) for entry in globs.matches(self.locate(text))]
+        found = globs.expand([self.locate(text) for text in globs.expand_braces(pattern)])
         if not found:
             raise InputError(f"{self.locate(pattern)}: no such file or folder; check the path")
         return found

@@ -4,7 +4,7 @@ import errno
 import io
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, BinaryIO
 
 from seq2sparse.errors import OUTAGE_ERRNOS, StorageError
 from seq2sparse.storage.filesystem import Sink
@@ -69,6 +69,35 @@ class Reader(io.RawIOBase):
     def close(self) -> None:
         self._raw.close()
         super().close()
+
+
+def window(stream: BinaryIO, offset: int, size: int) -> BinaryIO:
+    """A byte range of a file, as a file of its own. Closing it leaves `stream` open."""
+    return io.BufferedReader(_Window(stream, offset, size))
+
+
+class _Window(io.RawIOBase):
+    def __init__(self, stream: BinaryIO, offset: int, size: int) -> None:
+        self._stream, self._offset, self._size, self._position = stream, offset, size, 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        self._stream.seek(self._offset + self._position)
+        data = self._stream.read(max(0, min(len(buffer), self._size - self._position)))
+        buffer[: len(data)] = data
+        self._position += len(data)
+        return len(data)
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self._position = (
+            offset + {io.SEEK_SET: 0, io.SEEK_CUR: self._position, io.SEEK_END: self._size}[whence]
+        )
+        return self._position
 
 
 class Writer(io.RawIOBase):

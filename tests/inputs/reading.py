@@ -19,11 +19,17 @@ from seq2sparse.storage.resolve import Resolver
 WHOLE = 1 << 30
 
 
-def find(*paths, output=None, plain_text="files", writes=VECTOR_RUN, **options):
+def find(*paths, output=None, plain_text="files", writes=VECTOR_RUN, scratch=None, **options):
     resolver = Resolver()
     entries = [entry for path in paths for entry in resolver.expand(str(path))]
     reads = Reads(resolver.reads, [resolver.locate(str(output))] if output else [], writes)
-    return discover(entries, InputOptions(**options), admits=reads.admits, plain_text=plain_text)
+    return discover(
+        entries,
+        InputOptions(**options),
+        admits=reads.admits,
+        plain_text=plain_text,
+        scratch=scratch and resolver.locate(str(scratch)),
+    )
 
 
 def batches_of(corpus, split_bytes=WHOLE, batch_bytes=1 << 20):

@@ -9,8 +9,9 @@ import sys
 import pytest
 
 from seq2sparse.errors import OptionError, StorageError
-from seq2sparse.inputs.discover import discover, spool
+from seq2sparse.inputs.discover import discover
 from seq2sparse.inputs.splits import plan_splits
+from seq2sparse.inputs.streams import spool
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.results.ownership.artifacts import PACKED_TEXTS, VECTOR_RUN
@@ -146,10 +147,6 @@ def test_first_bytes_outrank_the_name_but_words_are_not_signatures(tmp_path):
     assert read(write_texts(tmp_path / "a.csv", [("k", "v")])) == [("k", "v")]
     for words in ("SEQUEL", "SEQ\t1", "PAR1 is", "BZh91"):
         assert read(write(tmp_path / "b", words)) == [("/b", words)]
-
-
-def test_an_archive_is_refused_by_name(tmp_path):
-    assert ".tar files are not read" in refusal(write(tmp_path / "a.tar.gz", gzip.compress(bytes(512))))
 
 
 def test_a_pipe_or_a_loop_of_links_in_a_folder_is_refused(tmp_path):

@@ -69,7 +69,7 @@ def test_a_long_key_is_refused_unless_keys_are_not_needed(tmp_path):
 
 
 def test_a_text_file_past_the_limit_is_refused_without_reading_it(tmp_path):
-    os.truncate(write(tmp_path / "f", ""), 100 * MAX_RECORD_BYTES)
+    os.truncate(write(tmp_path / "f", "words " * 1000), 100 * MAX_RECORD_BYTES)
     assert "--inputFormat lines" in refusal(tmp_path)
 
 

@@ -1,7 +1,9 @@
 import bz2
 import codecs
 import gzip
+import lzma
 import re
+import zlib
 
 import pyarrow as pa
 import pytest
@@ -15,6 +17,9 @@ COMPRESSORS = {
     "gz": gzip.compress,
     "bz2": bz2.compress,
     "zst": lambda data: pa.compress(data, "zstd", asbytes=True),
+    "xz": lzma.compress,
+    "lz4": lambda data: pa.compress(data, "lz4", asbytes=True),
+    "deflate": zlib.compress,
 }
 
 

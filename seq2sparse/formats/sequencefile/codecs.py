@@ -6,7 +6,7 @@ zlib, gzip, bzip2 and zstd data are their usual streams. Snappy and LZ4 have Had
 """
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import NamedTuple
 
@@ -56,8 +56,10 @@ def _compress_frames(algorithm: str, data: Buffer) -> bytes:
     return b"".join(parts) or INT32.pack(0)
 
 
-def _inflate_frames(inflate_block: Callable[[Buffer], bytes], data: Buffer) -> Iterator[bytes]:
-    frames = Cursor(iter([data]))
+def inflate_frames(algorithm: str, chunks: Iterable[Buffer]) -> Iterator[bytes]:
+    """For "snappy" or "lz4". Hadoop's compressed text files are such frames too."""
+    inflate_block = _inflate_snappy_block if algorithm == "snappy" else _inflate_lz4_block
+    frames = Cursor(iter(chunks))
     while not frames.at_end():
         missing = frames.take_int()
         while missing > 0:
@@ -101,8 +103,8 @@ CODECS = {
         "BZip2Codec": Codec(partial(_compress_stream, "bz2"), partial(_inflate_stream, "bz2")),
         "ZStandardCodec": Codec(partial(_compress_stream, "zstd"), partial(_inflate_stream, "zstd")),
         "SnappyCodec": Codec(
-            partial(_compress_frames, "snappy"), partial(_inflate_frames, _inflate_snappy_block)
+            partial(_compress_frames, "snappy"), lambda data: inflate_frames("snappy", [data])
         ),
-        "Lz4Codec": Codec(partial(_compress_frames, "lz4_raw"), partial(_inflate_frames, _inflate_lz4_block)),
+        "Lz4Codec": Codec(partial(_compress_frames, "lz4_raw"), lambda data: inflate_frames("lz4", [data])),
     }.items()
 }

@@ -3,29 +3,24 @@
 from collections.abc import Iterator
 from typing import BinaryIO
 
-import pyarrow as pa
-
-from seq2sparse.errors import InputError
-from seq2sparse.formats.signatures import COMPRESSIONS, SIGNATURE_BYTES, signature
-
-# Small enough to stay in the processor's cache while it is decoded.
-CHUNK_BYTES = 1 << 18
+from seq2sparse.formats.signatures import HEAD_BYTES
+from seq2sparse.formats.text.compression import CHUNK_BYTES, chunks_of, compression_of, inflate
 
 
 def read_chunks(stream: BinaryIO, name: str) -> Iterator[bytes]:
-    """The whole file, decompressed if its first bytes are those of gzip, bzip2 or zstd."""
-    compression = signature(stream.read(SIGNATURE_BYTES))
+    """The whole file, inflated if it is compressed."""
+    compression = compression_of(stream.read(HEAD_BYTES), name)
     stream.seek(0)
-    if compression not in COMPRESSIONS:
-        yield from iter(lambda: stream.read(CHUNK_BYTES), b"")
-        return
-    try:
-        inflated = pa.CompressedInputStream(stream, compression)
-        yield from iter(lambda: inflated.read(CHUNK_BYTES), b"")
-    except (OSError, pa.ArrowException) as error:
-        raise InputError(
-            f"{name} is damaged or cut short before offset {stream.tell()} ({error}); copy it again"
-        ) from None
+    return inflate(stream, compression, name) if compression else chunks_of(stream)
+
+
+def inflated_head(stream: BinaryIO, name: str) -> bytes:
+    """The first bytes of what `read_chunks` gives."""
+    head = stream.read(HEAD_BYTES)
+    if compression := compression_of(head, name):
+        stream.seek(0)
+        return next(inflate(stream, compression, name), b"")[:HEAD_BYTES]
+    return head
 
 
 def seek_line(stream: BinaryIO, start: int, stop: int) -> int:

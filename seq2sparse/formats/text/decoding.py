@@ -32,6 +32,13 @@ class Decoding:
     errors: str = "strict"
     remedy: str = "name its encoding with --charset (such as windows-1252), or pass --decodeErrors replace"
 
+    @property
+    def is_ascii_based(self) -> bool:
+        """Unlike UTF-16, UTF-32 and EBCDIC."""
+        named = find_encoding(self.charset)
+        assert named
+        return bool(named.codec_info.decode(b"\n", "replace")[0] == "\n")
+
     def can_start_at_any_line(self, head: bytes) -> bool:
         """Whether a file that begins with `head` can be decoded from after any byte 0x0A."""
         named = find_encoding(self.charset)

@@ -48,7 +48,7 @@ def sort_documents(
     driver: Driver, corpus: Corpus, parts: int, only: pa.Array | None = None
 ) -> SortedDocuments:
     """Spills the corpus, or those of its records whose keys are in `only`."""
-    least_tasks = _LEAST_LOCAL_TASKS if all(file.location.is_local for file in corpus.files) else 1
+    least_tasks = _LEAST_LOCAL_TASKS if corpus.is_local else 1
     splits = plan_splits(corpus, driver.space.budget.share(corpus.size, _EXPANSION, least_tasks))
     read = partial(_spill_split, driver.space, parts, only)
     results: list[tuple[list[Segment], int] | None] = [None] * len(splits)

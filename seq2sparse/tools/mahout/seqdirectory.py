@@ -47,7 +47,7 @@ def pack_texts(
     guarded = Output(FolderGuard(folder, PACKED_TEXTS, reads, settings.overwrite, settings.temp_dir))
     _protect_other_parts(folder)
     corpus = discover(entries, reading, admits=reads.admits)
-    if other := next((file for file in corpus.files if file.kind != "files"), None):
+    if other := next((file for file in corpus.examples if file.kind != "files"), None):
         raise InputError(
             f"{other.like} is {INPUT_FORMATS[other.kind].description}; give it to the main job as it is"
         )

@@ -16,6 +16,7 @@ from seq2sparse.formats.sequencefile.batches import BATCH_BYTES
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.signatures import signature
 from seq2sparse.formats.text.chunks import read_chunks
+from seq2sparse.formats.text.compression import compression_of
 from seq2sparse.formats.text.decoding import Decoding
 from seq2sparse.formats.text.lines import line_blocks
 from seq2sparse.inputs.opening import InputFile, open_input, read_head
@@ -96,6 +97,8 @@ class Splitter:
                 layout = Layout(header.key_class, header.value_class, self.settings.compression)
         elif signature(head):
             raise InputError(f"{file} is a {signature(head)} file, which has no lines; save it as plain text")
+        elif compression := compression_of(head, str(file)):
+            raise InputError(f"{file} is compressed with {compression.name}; unpack it first")
         elif head and not self.decoding.can_start_at_any_line(head):
             raise InputError(f"{file} is in an encoding that cannot be cut at line ends; save it as UTF-8")
         else:

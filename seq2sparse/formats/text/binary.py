@@ -1,0 +1,78 @@
+"""Telling that a file is not text, so that nobody is advised to decode it with another charset."""
+
+import codecs
+import re
+
+from seq2sparse.errors import InputError
+from seq2sparse.formats.archives import OFFICE_SIGNATURE, TAR_SIGNATURE, ZIP_SIGNATURE
+
+_EXTRACT = "save its text as a text file"
+_REMOVE = "move it out of the input, or choose the other files with a glob"
+_CONVERT = "convert it to Parquet or JSON Lines"
+_UNPACK = "unpack it first"
+_NAME_IT = "unpack it, or give it to -i under a name that ends in .zip or .tar"
+# The first bytes, what they show the file to be, and what to do about it.
+_KINDS = [
+    (re.compile(signature, re.DOTALL), description, remedy)
+    for signature, description, remedy in (
+        (rb"%PDF-\d\.\d\s*[\r\n%]", "a PDF", f"{_EXTRACT}, as pdftotext does"),
+        (OFFICE_SIGNATURE.pattern, "an office document", _EXTRACT),
+        (rb"\xd0\xcf\x11\xe0\xa1\xb1", "a .doc or .xls office document", "save it as text or CSV"),
+        (rb"\x89PNG\r\n", "a PNG image", _REMOVE),
+        (rb"\xff\xd8\xff[\xc0-\xfe]", "a JPEG image", _REMOVE),
+        (rb"GIF8[79]a.{0,8}[\0\x80-\xff]", "a GIF image", _REMOVE),
+        (rb"II\*\0|MM\0\*", "a TIFF image", _REMOVE),
+        (rb"RIFF....(WEBP|WAVE|AVI )|ID3[\2-\4]\0|\0\0\0.ftyp|OggS\0", "an image, sound or video", _REMOVE),
+        (rb"\x7fELF", "a program", _REMOVE),
+        (rb"Obj\x01", "an Avro file", _CONVERT),
+        (rb"RCF\x01", "an RCFile", _CONVERT),
+        (rb"SQLite format 3\0", "an SQLite database", _CONVERT),
+        (rb"\x93NUMPY", "a NumPy array", _CONVERT),
+        (rb"\x89HDF\r\n", "an HDF5 file", _CONVERT),
+        (rb"\x80[\4\5]\x95", "a Python pickle", _CONVERT),
+        (ZIP_SIGNATURE.pattern, "a ZIP archive", _NAME_IT),
+        (TAR_SIGNATURE.pattern, "a tar archive", _NAME_IT),
+        (rb"7z\xbc\xaf\x27\x1c", "a 7z archive", _UNPACK),
+        (rb"Rar!\x1a\x07", "a RAR archive", _UNPACK),
+        (rb"\x89LZO\0", "compressed with LZO", _UNPACK),
+        (rb"\xff\x06\0\0sNaPpY", "compressed in Snappy's own framing", _UNPACK),
+    )
+]
+# The control characters that no text uses. Hive, terminals and ISO 2022 use the others.
+_CONTROLS = bytes([0, 4, 5, 6, *range(0x10, 0x1A)])
+# They are one in 18 of random bytes, while a stray one in a text is no reason to refuse it.
+_MOST_CONTROL_SHARE = 0.02
+_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+
+
+def check_is_text(head: bytes, name: str, ascii_based: bool) -> None:
+    """`ascii_based` is false for a charset, such as UTF-16 or EBCDIC, in which any byte may be text."""
+    for signature, description, remedy in _KINDS:
+        if signature.match(head):
+            raise InputError(f"{name} is {description}, which is not read; {remedy}")
+    controls = len(head) - len(head.translate(None, _CONTROLS))
+    if controls <= max(1, _MOST_CONTROL_SHARE * len(head)) and not (controls and _wide_charset(head)):
+        return
+    if not ascii_based or head.startswith(_MARKS):
+        return
+    if charset := _wide_charset(head):
+        raise InputError(
+            f"{name} has NUL bytes, as {charset} has without a byte-order mark; pass --charset {charset}"
+        )
+    raise InputError(f"{name} is binary, not text; {_REMOVE}")
+
+
+def _wide_charset(head: bytes) -> str | None:
+    """The form of UTF-16 or UTF-32 in which these bytes are words, if any. It is only named, never used."""
+    for charset in ("UTF-32LE", "UTF-32BE", "UTF-16LE", "UTF-16BE"):
+        try:
+            text = codecs.getincrementaldecoder(charset)().decode(head)
+        except UnicodeError:
+            continue
+        # Other bytes often decode too, but as a run of rare characters without a space or a line end.
+        letters = "".join(text.split())
+        spaces = text.count(" ") + text.count("\n")
+        is_short_word = bool(letters) and max(letters) < "\u0800"
+        if (is_short_word or spaces > len(text) / 500) and not re.search("[\0-\x08\x0e-\x1f]", letters):
+            return charset
+    return None
