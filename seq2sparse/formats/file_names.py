@@ -10,8 +10,6 @@ TF_VECTORS = "tf-vectors"
 DROPPED = "_dropped.jsonl"
 MANIFEST = "_run.json"
 SUCCESS = "_SUCCESS"
-# What `rowid` may add to a run's folder.
-ROWID_FILES = ("matrix", "docIndex")
 
 
 def part_name(number: int, kind: str = "r") -> str:

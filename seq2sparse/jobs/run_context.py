@@ -25,7 +25,7 @@ from seq2sparse.options.reading import InputOptions
 from seq2sparse.options.running import RunOptions
 from seq2sparse.results.manifest import encode_manifest
 from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, VECTOR_RUN
-from seq2sparse.results.ownership.guard import FolderGuard, protect_other_job
+from seq2sparse.results.ownership.guard import FolderGuard
 from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.output import Output
@@ -42,6 +42,7 @@ class RunContext:
     driver: Driver
     corpus: Corpus
     output: Output
+    guard: FolderGuard
 
     def publish(self, files: Mapping[str, Location], options: list[Any], summary: Any) -> None:
         """Names the finished files, marks each folder complete as Hadoop does, and swaps the result in."""
@@ -51,7 +52,10 @@ class RunContext:
             (staging / folder / file_names.SUCCESS).concatenate([])
         for path, file in files.items():
             file.rename(staging / path)
-        manifest = encode_manifest(self.command, self.inputs, [*options, self.corpus.options], summary)
+        record = self.guard.describe(files, self.inputs)
+        manifest = encode_manifest(
+            self.command, self.inputs, [*options, self.corpus.options], summary, record
+        )
         (staging / file_names.MANIFEST).concatenate([manifest])
         (staging / file_names.SUCCESS).concatenate([])
         self.output.publish()
@@ -75,10 +79,9 @@ def open_run(
     entries = [
         entry for text in inputs for entry in ([None] if text == STANDARD_INPUT else resolver.expand(text))
     ]
-    protect_other_job(folder, command)
     artifacts = COOCCUR_RUN if command == "cooccur" else VECTOR_RUN
     reads = Reads(resolver.reads, [folder], artifacts)
-    guard = FolderGuard(folder, artifacts, reads, run.overwrite, temp_dir)
+    guard = FolderGuard(folder, artifacts, reads, run.overwrite, temp_dir, command)
     with Output(guard, shares_scratch=on_spark) as held:
         for note in keywords.notes:
             progress.note(note)
@@ -96,7 +99,7 @@ def open_run(
         ) as driver:
             names = [str(entry.location) if entry else STANDARD_INPUT for entry in entries]
             with explaining_one_document(corpus):
-                yield RunContext(command, names, driver, corpus, held)
+                yield RunContext(command, names, driver, corpus, held, guard)
 
 
 def _find_corpus(

@@ -16,7 +16,7 @@ from seq2sparse.version import __version__
 _Group = TypeVar("_Group")
 
 FORMAT_VERSION = 2
-_MAX_BYTES = 64 << 20
+MAX_MANIFEST_BYTES = 64 << 20
 # JSON has no infinity.
 _INFINITY = "INF"
 # For each command, the stored names of what readers can count.
@@ -38,8 +38,10 @@ class Manifest:
     """Those by which a reader can tell that it has the whole result: see `_COUNTS`."""
 
 
-def encode_manifest(command: str, inputs: list[str], options: list[Any], counts: Any) -> bytes:
-    """`options` and `counts` are dataclasses."""
+def encode_manifest(
+    command: str, inputs: list[str], options: list[Any], counts: Any, record: dict[str, Any]
+) -> bytes:
+    """`options` and `counts` are dataclasses. `record` is the guard's."""
     merged = {name: value for group in options for name, value in asdict(group).items()}
     if merged.get("norm") == math.inf:
         merged["norm"] = _INFINITY
@@ -50,6 +52,7 @@ def encode_manifest(command: str, inputs: list[str], options: list[Any], counts:
         "inputs": inputs,
         "options": merged,
         "counts": asdict(counts),
+        **record,
     }
     return json.dumps(manifest, indent=2, default=int).encode() + b"\n"
 
@@ -59,7 +62,7 @@ def read_manifest(folder: Location) -> Manifest | None:
     file = folder / MANIFEST
     if not (found := file.stat()):
         return None
-    if found.size > _MAX_BYTES:
+    if found.size > MAX_MANIFEST_BYTES:
         raise InputError(f"{file} is damaged: it has {found.size:,} bytes; restore it, or make the run again")
     return parse_manifest(file.read_bytes(), str(file))
 

@@ -100,6 +100,9 @@ class FileSystem(ABC):
     def sync(self, path: str) -> None:  # noqa: B027
         """Makes a file's bytes, or a folder's names, survive a power cut. A server has done so already."""
 
+    def copy_permissions(self, source: str, target: str) -> None:  # noqa: B027
+        """Gives a new file or folder the permissions of the one that it will replace, if there is one."""
+
     def real_path(self, path: str) -> str:
         """The path with links resolved."""
         return path

@@ -85,6 +85,13 @@ class LocalFileSystem(FileSystem):
         finally:
             os.close(descriptor)
 
+    def copy_permissions(self, source: str, target: str) -> None:
+        with suppress(OSError):  # There may be nothing to replace, and some mounts have no modes.
+            old, new = os.stat(source), os.stat(target)
+            if stat.S_IFMT(old.st_mode) == stat.S_IFMT(new.st_mode):
+                os.chmod(target, stat.S_IMODE(old.st_mode) | (0o700 if stat.S_ISDIR(new.st_mode) else 0o400))
+                os.chown(target, -1, old.st_gid)
+
     def real_path(self, path: str) -> str:
         return os.path.realpath(path)
 

@@ -16,7 +16,7 @@ from seq2sparse.formats.exports import matrices
 from seq2sparse.formats.exports.matrices import MatrixRows
 from seq2sparse.formats.exports.name_lists import decode_names, encode_names
 from seq2sparse.results.folder import Result
-from seq2sparse.results.ownership.guard import guarded_files, protect_run
+from seq2sparse.results.ownership.guard import guarded_files
 from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.location import Location
 from seq2sparse.tools.matrix import read_rows, read_terms
@@ -66,10 +66,9 @@ def export(
     if labels_file and labels_file != beside.get("labels"):
         reads.append(labels_file)
     done = Exported([target, *beside.values()])
-    for written in done.files:
-        protect_run(result.folder, written)
+    lists_begin = {file: b'"' for file in beside.values() if file != labels_file}
     with (
-        guarded_files(done.files, Reads(reads, done.files)) as (file, *others),
+        guarded_files(done.files, Reads([result.folder, *reads], done.files), lists_begin) as (file, *others),
         sorting_driver(temp_dir or (target.parent if beside and target.is_local else None), budget) as driver,
         result.unchanged(),
     ):

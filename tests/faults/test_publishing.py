@@ -2,6 +2,7 @@
 
 import errno
 import os
+import shutil
 import signal
 import stat
 from pathlib import Path
@@ -108,6 +109,8 @@ def test_scratch_is_private_and_the_result_follows_the_umask(case, umask):
         if operation.kind == "create" and not is_result and path.suffix != ".lock":
             assert any(folder.stat().st_mode & 0o077 == 0 for folder in path.parents[:2]), path
 
+    for folder in os.listdir():  # What is replaced would keep its mode.
+        shutil.rmtree(folder)
     outcome = fork(case.arguments, check_private, prepare=lambda: os.umask(umask))
     assert outcome.code == 0, outcome.err
     for path in (Path(path) for path in case.new if "/" in path):

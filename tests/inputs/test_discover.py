@@ -81,16 +81,18 @@ def test_the_results_of_runs_are_not_input(tmp_path, output):
 
 
 def test_the_results_of_a_killed_run_are_not_input(tmp_path):
-    for name in ("a.txt", "wordcount/part-r-00000", "tf-vectors/part-r-00000"):
-        write(tmp_path / name, "x")
+    write(tmp_path / "a.txt", "x")
+    for name in ("wordcount", "tf-vectors"):
+        shutil.copytree(FINISHED_RUN / name, tmp_path / name)
     assert keys(tmp_path, output=tmp_path) == ["/a.txt"]
     (tmp_path / VECTOR_RUN.unfinished_flag).mkdir()
     assert keys(tmp_path) == ["/a.txt"]
 
 
 def test_the_results_of_cooccur_and_of_other_commands_are_not_input(tmp_path):
-    for name in ("a.txt", "pairs/part-r-00000", "pairs/_run.json", "out/chunk-0"):
-        write(tmp_path / name, "x")
+    write(tmp_path / "a.txt", "x")
+    shutil.copytree(DATA / "stored/v1/cooccur", tmp_path / "pairs")
+    write_texts(tmp_path / "out/chunk-0", [("b", "x")])
     assert keys(tmp_path, output=tmp_path / "out", writes=PACKED_TEXTS) == ["/a.txt"]
 
 

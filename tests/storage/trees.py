@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from seq2sparse.results.ownership.artifacts import Artifacts
+from seq2sparse.results.ownership.artifacts import Artifact, Artifacts
 from seq2sparse.results.ownership.guard import FolderGuard, guarded_files
 from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.location import walk
@@ -11,8 +11,10 @@ from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 
 ARTIFACTS = Artifacts(
     "test",
-    others=("dictionary.file-.*", "part-r-.*"),
-    traces=("vectors", "dictionary.file-0"),
+    (
+        Artifact("vectors|dictionary.file-0", (b"old", b"new"), is_trace=True),
+        Artifact("dictionary.file-.*|part-r-.*", (b"old", b"new")),
+    ),
     last=("dictionary.file-0", "_SUCCESS"),
 )
 OLD = {

@@ -10,7 +10,7 @@ import click
 from seq2sparse.commands.shared import flags
 from seq2sparse.commands.shared.parsing import Function
 from seq2sparse.commands.shared.streams import STANDARD_OUTPUT, print_bytes, refuse_compressed_name
-from seq2sparse.results.ownership.guard import guarded_files, protect_data
+from seq2sparse.results.ownership.guard import guarded_files
 from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.location import Location
 from seq2sparse.tools.mahout.settings import Settings
@@ -59,9 +59,7 @@ def dump_target(output: str | None, settings: Settings) -> Location | None:
     if output is None or output == STANDARD_OUTPUT:
         return None
     refuse_compressed_name(output)
-    target = settings.locate_dump(output)
-    protect_data(target)
-    return target
+    return settings.locate_dump(output)
 
 
 def write_dump(pieces: Generator[Any, None, None], target: Location | None, reads: Reads) -> None:

@@ -88,6 +88,10 @@ class MahoutCommand(click.Command):
             found = value if equals else words.popleft() if words else None
             if found is None or (not equals and found in flags):
                 raise OptionError(f"{flag} needs a value; see {ctx.command_path} --help")
+            if last.opts[0] == "-i" and not last.multiple and set(last.opts).intersection(plain):
+                raise OptionError(
+                    f"{ctx.command_path} takes one {flag}, and was given more; run it once for each"
+                )
             plain += [flag, found]
         return super().parse_args(ctx, plain + [flag for flag, is_on in switches.items() if is_on])
 

@@ -1,47 +1,62 @@
-"""What each command writes into its output folder."""
+"""What each command writes into its output folder, and how those files begin. A new output is a row here."""
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 from seq2sparse.formats import file_names as names
+from seq2sparse.formats.writables.classes import DOUBLE, INT, LONG, MAGIC, STRING_TUPLE, TEXT, VECTOR
 from seq2sparse.options.weights import WEIGHTS
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 
 SPLIT_LIST = ".split-files"
-"""In a folder of `split`, whose files are named after the input's: which ones it wrote."""
-_NUMBER = "[0-9]{1,6}"
+"""In a folder of `split`, whose files may hold anything: which ones it wrote."""
+UNFINISHED = f"{WORK_PREFIX}unfinished-"
+
+
+class Artifact(NamedTuple):
+    name: str
+    """A regular expression for a top-level name."""
+    heads: tuple[bytes, ...] = ()
+    """How the file, or each part in the folder, may begin. With none, only a run's record shows it."""
+    is_trace: bool = False
+    """Whether it shows that its folder holds a run of this command, ours or Mahout's."""
+    is_reserved: bool = True
+    """Whether a reader would take anything of this name for part of the result."""
 
 
 @dataclass(frozen=True)
 class Artifacts:
     command: str
-    traces: tuple[str, ...]
-    """Regular expressions for the names that show a run of this command, ours or Mahout's."""
-    others: tuple[str, ...] = ()
-    """The same for the rest of its top-level names. Publishing removes all old ones."""
-    first: tuple[str, ...] = ()
-    """The names that appear before all others, and are the last to go."""
+    rows: tuple[Artifact, ...]
+    record: str | None = None
+    """The file that lists what was written. It is the first to appear, and the last to go."""
     last: tuple[str, ...] = (names.SUCCESS,)
     """The names that mark a result as complete, in order of appearance. They are the first to go."""
-    listed: frozenset[str] = frozenset()
-    """Exact names, where they come from the input."""
 
     @property
     def unfinished_flag(self) -> str:
         """It exists during publishing, so that a run killed then still leaves a trace."""
-        return f"{WORK_PREFIX}unfinished-{self.command}"
+        return UNFINISHED + self.command
 
-    def includes(self, name: str) -> bool:
-        return name in self.last or name in self.listed or _matches(name, self.traces + self.others)
+    @cached_property
+    def _pattern(self) -> re.Pattern[str]:
+        return re.compile("|".join(f"(?P<row{number}>{row.name})" for number, row in enumerate(self.rows)))
+
+    def find(self, name: str) -> Artifact | None:
+        match = self._pattern.fullmatch(name)
+        return self.rows[int(match.lastgroup.removeprefix("row"))] if match and match.lastgroup else None
+
+    def reserves(self, name: str) -> bool:
+        row = self.find(name)
+        return name in (names.SUCCESS, self.record) or bool(row and row.is_reserved)
 
     def phase(self, name: str) -> int:
         """Names appear in rising order of this, and go in falling order."""
         if name in self.last:
             return 2 + self.last.index(name)
-        return 0 if name in self.first else 1
-
-    def is_trace(self, name: str) -> bool:
-        return name == self.unfinished_flag or _matches(name, self.traces)
+        return 0 if name == self.record else 1
 
 
 def checked_name(name: str) -> str:
@@ -49,34 +64,59 @@ def checked_name(name: str) -> str:
     return name[1:-4] if name.startswith(".") and name.endswith(".crc") else name
 
 
-def _matches(name: str, patterns: tuple[str, ...]) -> bool:
-    return bool(re.fullmatch("|".join(patterns), name))
+def sequencefile(key_class: str, value_class: str) -> bytes:
+    """How a SequenceFile of these classes begins."""
+    return MAGIC + b"\x06" + b"".join(bytes([len(name)]) + name.encode() for name in (key_class, value_class))
 
 
-_MANIFEST, _DICTIONARY = re.escape(names.MANIFEST), re.escape(names.DICTIONARY) + _NUMBER
+_N = "[0-9]{1,6}"
+_GRAM = "org.apache.mahout.vectorizer.collocations.llr.Gram"
+_VECTORS, _DFS = (sequencefile(TEXT, VECTOR),), (sequencefile(INT, LONG),)
+_COUNTS = (sequencefile(TEXT, LONG), sequencefile(TEXT, DOUBLE), sequencefile(_GRAM, _GRAM))
+_DICTIONARY = Artifact(re.escape(names.DICTIONARY) + _N, (sequencefile(TEXT, INT),))
+_MANIFEST = Artifact(re.escape(names.MANIFEST))
 _RUN_ENDS = (names.DICTIONARY + "0", names.SUCCESS)
-_MAHOUT_SCRATCH = ("stdcalc", f"partial-vectors-{_NUMBER}", "tf-vectors-toprune", "tf-vectors-partial")
 
+ROWID_HEADS = {"matrix": sequencefile(INT, VECTOR), "docIndex": sequencefile(INT, TEXT)}
+"""What `rowid` may add to a run's folder."""
 VECTOR_RUN = Artifacts(
     "seq2sparse",
-    traces=(
-        names.TOKENS,
-        _DICTIONARY,
-        names.DF_COUNT,
-        re.escape(names.FREQUENCY) + _NUMBER,
-        *map(names.vector_folder, WEIGHTS),
-        re.escape(names.DROPPED),
+    (
+        _MANIFEST,
+        _DICTIONARY._replace(is_trace=True),
+        Artifact(names.TOKENS, (sequencefile(TEXT, STRING_TUPLE),), is_trace=True),
+        Artifact(names.WORDCOUNT, _COUNTS),
+        Artifact(names.DF_COUNT, _DFS, is_trace=True),
+        Artifact(re.escape(names.FREQUENCY) + _N, _DFS, is_trace=True),
+        Artifact("|".join(map(names.vector_folder, WEIGHTS)), _VECTORS, is_trace=True),
+        Artifact(re.escape(names.DROPPED), (b'{"key": ',)),
+        Artifact(
+            rf"vectors\.npz|part-r-{_N}\.parquet|_rows\.parquet|_terms\.jsonl|_model", is_reserved=False
+        ),
+        Artifact("|".join(ROWID_HEADS), is_reserved=False),
+        # Mahout's scratch folders.
+        Artifact(f"partial-vectors-{_N}|tf-vectors-toprune|tf-vectors-partial", _VECTORS),
+        Artifact("stdcalc", (sequencefile(INT, DOUBLE),)),
     ),
-    others=(*_MAHOUT_SCRATCH, names.WORDCOUNT, _MANIFEST),
-    last=_RUN_ENDS,
+    record=names.MANIFEST,
+    # A matrix leaves while the vectors are still there to show that it was made from them.
+    last=(*ROWID_HEADS, "_model", "vectors.npz", *_RUN_ENDS),
 )
 COOCCUR_RUN = Artifacts(
     "cooccur",
-    traces=(_MANIFEST,),
-    others=(rf"part-r-{_NUMBER}(\.tsv|\.parquet)?", _DICTIONARY),
+    (
+        _MANIFEST,
+        _DICTIONARY,
+        Artifact(f"part-r-{_N}", _VECTORS),
+        Artifact(rf"part-r-{_N}\.(tsv|parquet)"),
+    ),
+    record=names.MANIFEST,
     last=_RUN_ENDS,
 )
-PACKED_TEXTS = Artifacts("seqdirectory", traces=(f"(part-m|chunk)-{_NUMBER}",))
-SPLIT_JOB = Artifacts("split-job", traces=(f"(training|test)-r-{_NUMBER}",))
-# The list comes before the files, so that the next run knows them whenever this one dies.
-SPLIT_FOLDER = Artifacts("split", traces=(re.escape(SPLIT_LIST),), first=(SPLIT_LIST,))
+PACKED_TEXTS = Artifacts(
+    "seqdirectory", (Artifact(f"(part-m|chunk)-{_N}", (sequencefile(TEXT, TEXT),), is_trace=True),)
+)
+SPLIT_JOB = Artifacts(
+    "split-job", (Artifact(f"(training|test)-r-{_N}", (MAGIC,), is_trace=True),), SPLIT_LIST
+)
+SPLIT_FOLDER = Artifacts("split", (), SPLIT_LIST)

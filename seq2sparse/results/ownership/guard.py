@@ -1,19 +1,28 @@
 """The guard of every output: it decides what publishing may remove, and refuses to destroy anything else."""
 
-from collections.abc import Collection, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
-from typing import BinaryIO
+from itertools import islice
+from types import MappingProxyType
+from typing import Any, BinaryIO
 
-from seq2sparse.errors import InputError, OptionError
-from seq2sparse.formats.file_names import MANIFEST, SUCCESS
-from seq2sparse.formats.signatures import signature
-from seq2sparse.results.manifest import read_manifest
+from seq2sparse.errors import OptionError, StorageError
+from seq2sparse.formats.file_names import MANIFEST
+from seq2sparse.formats.writables.classes import MAGIC
 from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, VECTOR_RUN, Artifacts, checked_name
 from seq2sparse.results.ownership.reads import Reads
+from seq2sparse.results.ownership.record import Record, describe, read_record
+from seq2sparse.results.ownership.survey import Survey, begins_with, files_under
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.single_files import publish_files
-from seq2sparse.storage.publish.work_folder import WORK_PREFIX
+from seq2sparse.storage.publish.work_folder import WORK_PREFIX, is_live_lock
+
+# As in wordcount/ngrams/part-r-00000.
+_RUN_DEPTH = 3
+# More inputs than this are the matches of a glob of texts.
+_MOST_RUNS = 1000
+_REMOVE = "choose another -o, or remove it yourself"
 
 
 @dataclass(frozen=True)
@@ -25,6 +34,8 @@ class FolderGuard:
     reads: Reads
     overwrite: bool
     temp_dir: Location | None
+    command: str | None = None
+    """For a job: the jobs share file names, so one would otherwise take another's result for its own."""
     is_mahouts: bool = False
     """Whether the caller has recognised a result of Mahout's that has no trace."""
 
@@ -35,25 +46,43 @@ class FolderGuard:
             return []
         if not found.is_dir:
             raise OptionError(f"the output {self.folder} is a file; give -o a folder")
+        survey = Survey(self.folder, self.artifacts)
+        earlier = survey.record and survey.record.command
+        if self.command and earlier and earlier != self.command:
+            raise OptionError(
+                f"{self.folder} holds a result of {earlier}, which {self.command} would destroy; {_REMOVE}"
+            )
         if self.overwrite:
             self._protect_vital_folders()
-        entries = self.folder.list()
-        doomed = [entry for entry in entries if self._must_go(entry.location, incoming)]
-        names = [entry.location.name for entry in doomed]
-        if names:
-            self._protect_reads(set(names))
-        if not self.is_mahouts and not any(self.artifacts.is_trace(entry.location.name) for entry in entries):
-            self._protect_strangers(doomed)
-        return names
+        doomed = [name for name in survey.entries if self._must_go(name, survey, incoming)]
+        if doomed:
+            self._protect_reads(set(doomed))
+        strangers = {name: file for name in doomed if (file := survey.stranger(name))}
+        if not (self.overwrite and (survey.has_run or self.is_mahouts)):
+            self._protect_strangers(strangers.values(), survey.has_run)
+        records = self._look_inside(survey.entries[name] for name in doomed)
+        if strangers:
+            self._protect_sources(strangers, [*records, *_records_near(self.reads.named)])
+        return doomed
 
-    def _must_go(self, place: Location, incoming: Collection[str]) -> bool:
-        if place.name.startswith(WORK_PREFIX):
+    def describe(self, files: Iterable[str], inputs: Sequence[str]) -> dict[str, Any]:
+        """What the manifest says for the guards of later commands."""
+        within = self.reads.within[self.folder]
+        also_read = [self.folder] if "" in within else [self.folder / name for name in within]
+        # A corpus that an earlier run read here stays protected once that run's manifest is replaced.
+        if not self.overwrite and (earlier := read_record(self.folder)):
+            sources = earlier.sources(self.folder)
+            also_read += [place for place in sources if self.folder.contains(place) and place.stat()]
+        return describe(self.folder, files, inputs, [*also_read, *self.reads.linked])
+
+    def _must_go(self, name: str, survey: Survey, incoming: Collection[str]) -> bool:
+        if name.startswith(WORK_PREFIX):
             return False
         # Hadoop would check a new NAME against the old .NAME.crc.
-        subject = checked_name(place.name)
-        if subject in incoming or self.artifacts.includes(subject):
+        subject = checked_name(name)
+        if subject in incoming or subject in survey.own or self.artifacts.reserves(subject):
             return True
-        return self.overwrite and not (self.temp_dir and place.contains(self.temp_dir))
+        return self.overwrite and not (self.temp_dir and (self.folder / name).contains(self.temp_dir))
 
     def _protect_vital_folders(self) -> None:
         for role, path in self.folder.file_system.vital_folders().items():
@@ -75,79 +104,124 @@ class FolderGuard:
                     "choose another -o"
                 )
 
-    def _protect_strangers(self, doomed: list[Entry]) -> None:
-        """With no trace of this command, even a name like its own (part-r-00000) is somebody else's data."""
+    def _protect_strangers(self, files: Iterable[Location], has_run: bool) -> None:
+        for file in files:
+            action = "-ow would delete" if self.overwrite else "the result would replace"
+            why = "" if has_run else f", and {self.folder} shows no earlier run of it"
+            raise OptionError(f"{action} {file}, which this command did not write{why}; {_REMOVE}")
+
+    def _look_inside(self, doomed: Iterable[Entry]) -> list[Record]:
+        """Refuses to remove a live run's files, and gives the records of the finished runs that would go."""
+        records = []
         for entry in doomed:
-            if entry.location.list() if entry.is_dir else checked_name(entry.location.name) != SUCCESS:
-                action = "-ow would delete" if self.overwrite else "the result would replace"
-                raise OptionError(
-                    f"{action} {entry.location}, but {self.folder} shows no earlier run of this command; "
-                    "choose another -o, or remove what is there yourself"
-                )
+            if entry.is_dir and self.folder.file_system.is_link(entry.location.path):
+                continue
+            for file in (found.location for found in files_under(entry)):
+                if is_live_lock(file):
+                    raise StorageError(
+                        f"another run is writing in {file.parent}, which this one would remove; "
+                        "wait for it to end, or choose another -o"
+                    )
+                if file.name == MANIFEST and (record := read_record(file.parent)):
+                    records.append(record)
+        return records
+
+    def _protect_sources(self, strangers: Mapping[str, Location], records: list[Record]) -> None:
+        for record in records:
+            sources = Reads((), [self.folder])
+            for place in record.sources(self.folder):
+                sources.note(place)
+            for name, place in sources.within[self.folder].items():
+                if (name in strangers or not name) and place.stat():
+                    lost = place if name else next(iter(strangers.values()))
+                    raise OptionError(
+                        f"-ow would delete {lost}, which {record.folder / MANIFEST} names as that run's "
+                        "input; choose another -o, or leave out -ow"
+                    )
 
 
-def guarded_files(targets: Sequence[Location], reads: Reads) -> AbstractContextManager[list[BinaryIO]]:
-    """`publish_files`, unless one of them would replace what is read."""
-    for target in targets:
-        if reads.within[target] and (found := target.stat()) and not (found.is_dir or found.is_stream):
-            raise OptionError(f"the output {target} is also read by this command; choose another name")
+def guarded_files(
+    targets: Sequence[Location], reads: Reads, heads: Mapping[Location, bytes] = MappingProxyType({})
+) -> AbstractContextManager[list[BinaryIO]]:
+    """`publish_files`, once `check_files` has passed them."""
+    check_files(targets, reads, heads)
     return publish_files(targets)
 
 
-def protect_other_job(folder: Location, command: str) -> None:
-    """The jobs share some file names, so one would otherwise take the other's result for its own."""
-    found = folder.stat()
-    try:
-        manifest = read_manifest(folder) if found and found.is_dir else None
-    except InputError:
-        return  # A damaged manifest is about to be replaced.
-    if manifest and manifest.command != command:
-        raise OptionError(
-            f"{folder} holds a result of {manifest.command}, which {command} would destroy; choose "
-            "another -o, or remove it yourself"
-        )
+def check_files(
+    targets: Sequence[Location], reads: Reads, heads: Mapping[Location, bytes] = MappingProxyType({})
+) -> None:
+    """Refuses to replace what is read, a run's result or input, or a SequenceFile.
+
+    A file whose name the user did not type is replaced only if it begins as `heads` says that ours do.
+    """
+    for target in targets:
+        found = target.stat()
+        if found and (found.is_dir or found.is_stream):
+            continue
+        is_read = found and reads.within[target]
+        if found and target not in heads and (what := _precious_kind(found)):
+            also = " and is also read by this command" if is_read else ""
+            raise OptionError(f"the output would replace {target}, which is {what}{also}; {_REMOVE}")
+        if is_read:
+            raise OptionError(f"the output {target} is also read by this command; choose another name")
+        if found and target in heads:
+            if not begins_with(found, [heads[target]]):
+                raise OptionError(
+                    f"the result would replace {target}, which this command did not write; {_REMOVE}"
+                )
+            continue
+        _protect_runs(target, reads, exists=bool(found))
+        if found:
+            _protect_source(target, _records_near([target, *reads.named]))
 
 
-def protect_run(folder: Location, target: Location) -> None:
-    """Refuses an output that is, or lies in, one of a run's artifacts, or has the name of one."""
-    manifest = read_manifest(folder)
-    own = COOCCUR_RUN if manifest and manifest.command == "cooccur" else VECTOR_RUN
-    for name in {target.name, *(entry.location.name for entry in folder.list())}:
-        if own.includes(checked_name(name)) and (folder / name).contains(target):
-            raise OptionError(
-                f"the output {target} would be part of the run {folder}, which is also read by this "
-                "command; choose another name"
-            )
+def _precious_kind(file: Entry) -> str | None:
+    if file.location.name == MANIFEST:
+        return "the record of a run"
+    return "a SequenceFile" if file.size > len(MAGIC) and begins_with(file, [MAGIC + b"\x06"]) else None
 
 
-def protect_stranger(target: Location, key_class: str, value_class: str) -> None:
-    """Refuses to replace what only shares its name with a command's SequenceFile of these classes."""
-    found = target.stat()
-    if found and _classes(found) != (key_class, value_class):
-        raise OptionError(
-            f"the result would replace {target}, which this command did not write; "
-            "choose another -o, or remove it yourself"
-        )
+def _protect_runs(target: Location, reads: Reads, exists: bool) -> None:
+    """A run's files are never replaced one by one, and nothing is added to those of a run that is read."""
+    read = {place.resolved() for place in reads.named}
+    for inner in {*_with_parents(target), *_with_parents(target.resolved())}:
+        folder, name = inner.parent, checked_name(inner.name)
+        for kind in (VECTOR_RUN, COOCCUR_RUN):
+            if not kind.find(name) and not kind.reserves(name):
+                continue
+            is_read = folder.resolved() in read
+            if ((exists and folder.stat()) or is_read) and (survey := Survey(folder, kind)).has_run:
+                is_own = name in survey.own and survey.stranger(name) != target
+                if is_own or (is_read and kind.reserves(name)):
+                    also = ", which is also read by this command" if is_read else ""
+                    raise OptionError(
+                        f"the output {target} would be part of the run {folder}{also}; choose another name"
+                    )
 
 
-def protect_data(target: Location) -> None:
-    """Refuses to replace a SequenceFile, or a manifest, by a dump."""
-    found = target.stat()
-    if not found or found.is_dir or found.is_stream or not found.size:
-        return
-    if target.name == MANIFEST or signature(target.read_range(0, min(found.size, 64))) == "sequencefile":
-        what = "the record of a run" if target.name == MANIFEST else "a SequenceFile"
-        raise OptionError(f"the dump would replace {target}, which is {what}; choose another -o")
+def _protect_source(target: Location, records: Iterable[Record]) -> None:
+    for record in records:
+        # The record says exactly what was read in the run's own folder, even if an input lies above it.
+        is_in_run = record.folder.contains(target)
+        for place in record.sources(target):
+            if place.contains(target) and (record.folder.contains(place) or not is_in_run):
+                raise OptionError(
+                    f"the output would replace {target}, which {record.folder / MANIFEST} names as that "
+                    "run's input; choose another name"
+                )
 
 
-def _classes(entry: Entry) -> tuple[str, str] | None:
-    from seq2sparse.formats.sequencefile.header import read_header
+def _records_near(places: Iterable[Location]) -> Iterator[Record]:
+    """Those of the runs that these places are, or are part of."""
+    sample = islice(places, _MOST_RUNS)
+    for folder in {outer for place in sample for outer in _with_parents(place, _RUN_DEPTH + 1)}:
+        with suppress(StorageError):  # The folders above may be closed to this user.
+            if record := read_record(folder):
+                yield record
 
-    if entry.is_dir or entry.is_stream:
-        return None
-    with entry.location.open() as stream:
-        try:
-            header = read_header(stream, str(entry.location))
-        except InputError:
-            return None
-    return header.key_class, header.value_class
+
+def _with_parents(place: Location, count: int = _RUN_DEPTH) -> Iterator[Location]:
+    for _ in range(count):
+        yield place
+        place = place.parent

@@ -4,14 +4,16 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
-from seq2sparse.formats.file_names import DICTIONARY, MANIFEST, ROWID_FILES
-from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, VECTOR_RUN, Artifacts
+from seq2sparse.formats.file_names import DICTIONARY, MANIFEST, SUCCESS
+from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, ROWID_HEADS, VECTOR_RUN, Artifacts
+from seq2sparse.results.ownership.survey import Survey, begins_with
 from seq2sparse.storage.filesystem import FileSystem
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 
-# Only these make a folder a run's, so that a user's own `wordcount` is read like any other folder.
+# Only a folder with one of these, or an output, is examined for results.
 _RUN_MARKS = {MANIFEST, DICTIONARY + "0", VECTOR_RUN.unfinished_flag, COOCCUR_RUN.unfinished_flag}
+_MOST_KEPT = 1000
 
 
 class Reads:
@@ -26,11 +28,13 @@ class Reads:
         self.named, self._writes = dict.fromkeys(named), writes
         self.within: dict[Location, dict[str, Location]] = {output: {} for output in outputs}
         """For each output, the top-level names that lead to something read; "" is the output itself."""
+        self.linked: set[Location] = set()
+        """The first links that were read."""
         self._prefixes = {output: output.resolved().path.removesuffix("/") + "/" for output in outputs}
         self._results_in, self._is_seen_by = cache(self._find_results), cache(Location.is_seen_by)
         self._follow = lru_cache(1024)(self._follow_links)
         for place in self.named:
-            if not self._is_result(place):
+            if place.name != SUCCESS and not self._is_result(place):
                 self.note(place)
 
     def admits(self, entry: Entry) -> bool:
@@ -38,18 +42,22 @@ class Reads:
         if self._is_result(entry.location):
             return False
         # A walk may pass through the output, which is read only if a file in it is.
-        if not entry.is_dir:
+        if not entry.is_dir or entry.location.file_system.is_link(entry.location.path):
             self.note(entry.location)
         return True
 
     def note(self, place: Location) -> None:
         real_path, links = self._follow(place.file_system, place.path)
+        if links and len(self.linked) < _MOST_KEPT and place.file_system.is_link(place.path):
+            self.linked.add(place)
         for output, prefix in self._prefixes.items():
             for path in (*links, real_path):
                 if f"{path}/".startswith(prefix) and self._is_seen_by(output, place.file_system):
-                    name = path[len(prefix) :].partition("/")[0]
-                    if not name.startswith(WORK_PREFIX):  # The copy of a stream is the run's own.
-                        self.within[output].setdefault(name, place)
+                    name, kept = path[len(prefix) :].partition("/")[0], self.within[output]
+                    # If the whole output is read, -ow is refused, and nothing but a result is replaced.
+                    is_spare = "" in kept and len(kept) > _MOST_KEPT and not self._writes.find(name)
+                    if not is_spare and not name.startswith(WORK_PREFIX):  # The latter is a stream's copy.
+                        kept.setdefault(name, place)
 
     def _follow_links(self, file_system: FileSystem, path: str) -> tuple[str, tuple[str, ...]]:
         """The real path, and the links passed on the way."""
@@ -62,7 +70,7 @@ class Reads:
 
     def _is_result(self, place: Location) -> bool:
         name, kinds = place.name, (VECTOR_RUN, COOCCUR_RUN, self._writes)
-        if name not in ROWID_FILES and not any(kind.includes(name) for kind in kinds):
+        if not any(kind.find(name) for kind in kinds):
             return False
         # A run's tokens may be asked for by name. A glob that takes in the whole run asks for none of it.
         if place in self.named and not any(place.parent / mark in self.named for mark in _RUN_MARKS - {name}):
@@ -70,15 +78,14 @@ class Reads:
         return name in self._results_in(place.parent)
 
     def _find_results(self, folder: Location) -> set[str]:
-        names = [entry.location.name for entry in folder.list()]
         is_output = any(folder.resolved() == output.resolved() for output in self.within)
+        if not is_output and not any(entry.location.name in _RUN_MARKS for entry in folder.list()):
+            return set()
         found: set[str] = set()
-        if is_output or _RUN_MARKS.intersection(names):
-            # Both jobs write _run.json and a dictionary. Beside vectors, a part-r-00000 is somebody's input.
-            if any(VECTOR_RUN.is_trace(name) and not COOCCUR_RUN.includes(name) for name in names):
-                found.update(filter(VECTOR_RUN.includes, names), ROWID_FILES)
-            elif any(map(COOCCUR_RUN.is_trace, names)):
-                found.update(filter(COOCCUR_RUN.includes, names))
-        if is_output and any(map(self._writes.is_trace, names)):
-            found.update(filter(self._writes.includes, names))
+        for kind in {VECTOR_RUN, COOCCUR_RUN, self._writes if is_output else VECTOR_RUN}:
+            if (survey := Survey(folder, kind)).has_run:
+                found |= survey.own
+                for name in ROWID_HEADS.keys() & survey.entries:
+                    if begins_with(survey.entries[name], [ROWID_HEADS[name]]):
+                        found.add(name)
         return found

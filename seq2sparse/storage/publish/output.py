@@ -101,7 +101,7 @@ class Output:
 
     def _moves(self) -> list[tuple[int, Move]]:
         """Flushes what is staged, and gives each rename with its phase, which is negative for old names."""
-        _sync_tree(self.staging)
+        _prepare_tree(self.staging, self.folder)
         self._work.sync_parents()
         incoming = [entry.location.name for entry in self.staging.list()]
         outgoing = self.guard.outgoing(set(incoming))
@@ -132,11 +132,13 @@ def _remove_flag(flag: Location) -> None:
         flag.remove()
 
 
-def _sync_tree(folder: Location) -> None:
-    """Costs next to nothing for files that were created durable."""
-    for entry in folder.list():
+def _prepare_tree(staged: Location, replaced: Location) -> None:
+    """Keeps the old result's permissions, and flushes, which is quick for files that were made durable."""
+    for entry in staged.list():
+        new, old = entry.location, replaced / entry.location.name
         if entry.is_dir:
-            _sync_tree(entry.location)
-        else:
-            entry.location.sync()
-    folder.sync()
+            _prepare_tree(new, old)
+        new.file_system.copy_permissions(old.path, new.path)
+        if not entry.is_dir:
+            new.sync()
+    staged.sync()

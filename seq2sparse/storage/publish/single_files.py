@@ -25,10 +25,13 @@ def publish_files(targets: Sequence[Location]) -> Iterator[list[BinaryIO]]:
             for file in filter(None, destinations)
         }
         with ExitStack() as opened:
-            yield [
-                opened.enter_context((_staged(spaces[file], target) if file else target).create(durable=True))
-                for target, file in zip(targets, destinations, strict=True)
-            ]
+            streams = []
+            for target, file in zip(targets, destinations, strict=True):
+                written = _staged(spaces[file], target) if file else target
+                streams.append(opened.enter_context(written.create(durable=True)))
+                if file:
+                    file.file_system.copy_permissions(file.path, written.path)
+            yield streams
         _swap_files(spaces)
 
 

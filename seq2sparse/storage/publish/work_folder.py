@@ -122,6 +122,12 @@ class WorkFolder:
             time.sleep(0.01)
 
 
+def is_live_lock(file: Location) -> bool:
+    """Whether this is the lock of a run that is still at work."""
+    is_lock = file.name.endswith(".lock") and bool(_NAME.fullmatch(file.name))
+    return is_lock and not lock.end_if_dead(file, file, wait=True)
+
+
 def _lock_of(folder: Location) -> Location:
     return folder.parent / f"{folder.name}.lock"
 

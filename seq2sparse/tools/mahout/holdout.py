@@ -1,12 +1,17 @@
-"""Which records of a file go to the test set: an exact number, chosen in constant memory."""
+"""Which records of a file go to the test set: an exact number, chosen and shuffled in bounded memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
+import pyarrow as pa
 
-from seq2sparse.arrays.basics import Mask
+from seq2sparse.arrays.basics import Mask, to_numpy
+from seq2sparse.engines.workspace import Driver
 from seq2sparse.errors import InputError
+from seq2sparse.spill.merge import Spill
+from seq2sparse.spill.segments import table, write_segments
 
 # Part of what a seed means: another number would choose other records.
 BLOCK_RECORDS = 1 << 16
@@ -50,6 +55,27 @@ class Selection:
             self._ahead = np.concatenate([self._ahead, next(self._blocks, np.zeros(count, np.bool_))])
         taken, self._ahead = self._ahead[:count], self._ahead[count:]
         return taken
+
+
+class Marked(NamedTuple):
+    columns: Sequence[pa.BinaryArray]
+    """Raw keys and values, or lines."""
+    is_test: Mask
+
+
+def shuffled(driver: Driver, batches: Iterable[Marked], seed: int) -> Iterator[Marked]:
+    """Sorts the records by random keys, which depend on the seed and on each record's place alone."""
+    random = np.random.RandomState([seed, 1])  # Not the numbers that chose the test set.
+
+    def keyed(batch: Marked) -> pa.RecordBatch:
+        keys = random.randint(1 << 62, size=len(batch.is_test), dtype=np.uint64)
+        columns = {str(number): column for number, column in enumerate(batch.columns)}
+        return table(key=keys, is_test=batch.is_test.astype(np.uint8), **columns)
+
+    if segments := write_segments(driver.space, map(keyed, batches), driver.space.budget.task_bytes):
+        for key_range in Spill(driver, segments).ranges():
+            rows = key_range.read()
+            yield Marked(rows.columns[2:], to_numpy(rows["is_test"]).astype(np.bool_))
 
 
 def _percent(records: int, percentage: int) -> int:

@@ -12,7 +12,8 @@ from seq2sparse.formats.writables.coding import MAX_JAVA_INT, encode_ints, encod
 from seq2sparse.formats.writables.printing import print_writables
 from seq2sparse.formats.writables.vectors import decode_vectors
 from seq2sparse.inputs.opening import InputFile
-from seq2sparse.results.ownership.guard import guarded_files, protect_stranger
+from seq2sparse.results.ownership.artifacts import ROWID_HEADS
+from seq2sparse.results.ownership.guard import guarded_files
 from seq2sparse.tools.mahout.files import find_inputs, open_records
 from seq2sparse.tools.mahout.settings import Settings
 
@@ -27,10 +28,9 @@ def number_rows(inputs: Sequence[str], output: str, settings: Settings) -> int:
     targets = [folder / name for name in _VALUE_CLASSES]
     layouts = [Layout(INT, value_class, settings.compression) for value_class in _VALUE_CLASSES.values()]
     vectors = find_inputs(inputs, settings, targets)
-    for target, layout in zip(targets, layouts, strict=True):
-        protect_stranger(target, layout.key_class, layout.value_class)
+    heads = {target: ROWID_HEADS[target.name] for target in targets}
     rows = 0
-    with guarded_files(targets, vectors.reads) as streams:
+    with guarded_files(targets, vectors.reads, heads) as streams:
         for stream, layout in zip(streams, layouts, strict=True):
             stream.write(layout.header())
         for columns in _vectors_and_keys(vectors.files):

@@ -17,9 +17,8 @@ from seq2sparse.inputs.readers import FileRange
 from seq2sparse.inputs.splits import Split, read_documents
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.results.ownership.artifacts import PACKED_TEXTS
-from seq2sparse.results.ownership.guard import FolderGuard, protect_stranger
+from seq2sparse.results.ownership.guard import FolderGuard
 from seq2sparse.results.ownership.reads import Reads
-from seq2sparse.storage.location import Location
 from seq2sparse.storage.publish.output import Output
 from seq2sparse.tools.mahout.settings import Settings
 
@@ -45,8 +44,8 @@ def pack_texts(
         raise InputError(f"{stream.location} is a pipe or a device; give -i a folder of text files")
     reads = Reads(settings.resolver.reads, [folder], PACKED_TEXTS)
     guarded = Output(FolderGuard(folder, PACKED_TEXTS, reads, settings.overwrite, settings.temp_dir))
-    _protect_other_parts(folder)
     corpus = discover(entries, reading, admits=reads.admits)
+    guarded.guard.outgoing()  # A link in an input folder may have led into the output.
     if other := next((file for file in corpus.examples if file.kind != "files"), None):
         raise InputError(
             f"{other.like} is {INPUT_FORMATS[other.kind].description}; give it to the main job as it is"
@@ -64,13 +63,6 @@ def pack_texts(
         (guarded.staging / SUCCESS).concatenate([])
         guarded.publish()
     return Packed(len(corpus.files), corpus.skipped, malformed)
-
-
-def _protect_other_parts(folder: Location) -> None:
-    """Any Hadoop job may write a part-m-00000, so the name alone does not make it ours."""
-    for entry in folder.list() if folder.stat() else []:
-        if PACKED_TEXTS.is_trace(entry.location.name) and entry.location.name != PACKED_TEXTS.unfinished_flag:
-            protect_stranger(entry.location, TEXT, TEXT)
 
 
 def _chunks(files: Sequence[InputFile], chunk_bytes: int) -> Iterator[tuple[FileRange, ...]]:

@@ -1,6 +1,6 @@
 """Divides each file's records between a training and a test set. Reads it twice, and holds one batch."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -10,8 +10,9 @@ import pyarrow as pa
 
 from seq2sparse.arrays.basics import binary_array, to_arrow
 from seq2sparse.arrays.buffers import bytes_of
-from seq2sparse.errors import InputError
-from seq2sparse.formats.file_names import SUCCESS
+from seq2sparse.engines.local import LocalEngine
+from seq2sparse.engines.workspace import Driver, Silent, Workspace
+from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats.sequencefile.batches import BATCH_BYTES
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.signatures import signature
@@ -20,15 +21,14 @@ from seq2sparse.formats.text.compression import compression_of
 from seq2sparse.formats.text.decoding import Decoding
 from seq2sparse.formats.text.lines import line_blocks
 from seq2sparse.inputs.opening import InputFile, open_input, read_head
-from seq2sparse.results.ownership.artifacts import SPLIT_JOB
-from seq2sparse.results.ownership.guard import FolderGuard
 from seq2sparse.storage.location import Location
-from seq2sparse.storage.publish.output import Output
 from seq2sparse.tools.mahout.files import NamedFiles, find_inputs, open_records
-from seq2sparse.tools.mahout.holdout import Holdout, Selection
+from seq2sparse.tools.mahout.holdout import Holdout, Marked, Selection, shuffled
 from seq2sparse.tools.mahout.settings import Settings
-from seq2sparse.tools.mahout.split_folders import listed, publish_split, refuse_unread_files, split_folders
+from seq2sparse.tools.mahout.split_folders import publish_split, split_outputs
+from seq2sparse.tools.sorting import BUDGET
 
+_JOB_FILES = ("training-r-00000", "test-r-00000")
 _LF, _CR = b"\n\r"
 
 
@@ -57,37 +57,38 @@ class Splitter:
     def into_folders(self, inputs: Sequence[str], training: str, test: str) -> Divided:
         """Each file keeps its name."""
         folders = [self.settings.locate(training), self.settings.locate(test)]
+        if folders[0].contains(folders[1]) or folders[1].contains(folders[0]):
+            raise OptionError(f"-tr {folders[0]} and -te {folders[1]} overlap; give two separate folders")
         found = find_inputs(inputs, self.settings, folders)
-        files, reads = found.files, found.reads
-        for folder in filter(found.outputs_met.__contains__, folders):
-            refuse_unread_files(folder, set(listed(folder)).__contains__)
+        files = found.files
         _refuse_shared_names(files)
-        outputs = split_folders(folders, {file.key.partition("/")[0] for file in files}, reads, self.settings)
+        outputs = split_outputs(folders, {file.key.partition("/")[0] for file in files}, found, self.settings)
         with ExitStack() as held:
             stagings = [held.enter_context(output).staging for output in outputs]
             sources = list(map(self._measure, files))
             for source in sources:
-                self._write([source], [staging / source.file.key for staging in stagings])
+                targets = [staging / source.file.key for staging in stagings]
+                _write(_marked([source], self.holdout), source.layout, targets)
             publish_split(*outputs)
         return _totals(sources, found)
 
     def into_job_folder(self, inputs: Sequence[str], output: str) -> Divided:
-        """All files go into the two that Mahout's MapReduce job writes."""
-        folder, settings = self.settings.locate(output), self.settings
-        found = find_inputs(inputs, settings, [folder])
-        files, reads = found.files, found.reads
-        if found.outputs_met:
-            refuse_unread_files(folder, SPLIT_JOB.includes)
-        with Output(FolderGuard(folder, SPLIT_JOB, reads, settings.overwrite, settings.temp_dir)) as held:
+        """All files go into the two that Mahout's MapReduce job writes, and as there, they are shuffled."""
+        folder = self.settings.locate(output)
+        found = find_inputs(inputs, self.settings, [folder])
+        files = found.files
+        (held,) = split_outputs([folder], _JOB_FILES, found, self.settings)
+        with held:
             sources = list(map(self._measure, files))
             if odd := next((source for source in sources if source.layout != sources[0].layout), None):
                 raise InputError(
                     f"{files[0]} and {odd.file} hold different kinds of records, which -mro would put in one "
                     "file; use -tr and -te"
                 )
-            self._write(sources, [held.staging / "training-r-00000", held.staging / "test-r-00000"])
-            (held.staging / SUCCESS).concatenate([])
-            held.publish()
+            driver = Driver(Workspace(held.scratch, held.scratch, BUDGET), LocalEngine(1), Silent())
+            batches = shuffled(driver, _marked(sources, self.holdout), self.holdout.seed)
+            _write(batches, sources[0].layout, [held.staging / name for name in _JOB_FILES])
+            publish_split(held)
         return _totals(sources, found)
 
     def _measure(self, file: InputFile) -> _Source:
@@ -106,19 +107,23 @@ class Splitter:
         records = sum(len(columns[0]) for columns in _read(file))
         return _Source(file, layout, records, self.holdout.size(records, str(file)))
 
-    def _write(self, sources: Sequence[_Source], targets: Sequence[Location]) -> None:
-        layout = sources[0].layout
-        with targets[0].create(durable=True) as training, targets[1].create(durable=True) as test:
-            if layout:
-                training.write(layout.header())
-                test.write(layout.header())
-            for source in sources:
-                selection = Selection(self.holdout, source.records, source.test_records)
-                for columns in _read(source.file):
-                    is_test = selection.take(len(columns[0]))
-                    for stream, mask in ((training, ~is_test), (test, is_test)):
-                        rows = [column.take(to_arrow(np.flatnonzero(mask))) for column in columns]
-                        stream.writelines(layout.encode(*rows) if layout else map(bytes_of, rows))
+
+def _marked(sources: Sequence[_Source], holdout: Holdout) -> Iterator[Marked]:
+    for source in sources:
+        selection = Selection(holdout, source.records, source.test_records)
+        for columns in _read(source.file):
+            yield Marked(columns, selection.take(len(columns[0])))
+
+
+def _write(batches: Iterable[Marked], layout: Layout | None, targets: Sequence[Location]) -> None:
+    with targets[0].create(durable=True) as training, targets[1].create(durable=True) as test:
+        if layout:
+            training.write(layout.header())
+            test.write(layout.header())
+        for columns, is_test in batches:
+            for stream, mask in ((training, ~is_test), (test, is_test)):
+                rows = [column.take(to_arrow(np.flatnonzero(mask))) for column in columns]
+                stream.writelines(layout.encode(*rows) if layout else map(bytes_of, rows))
 
 
 def _read(file: InputFile) -> Iterator[Sequence[pa.BinaryArray]]:

@@ -1,89 +1,74 @@
-"""The training and test folders, which are published as one result.
-
-Their files are named after the input's, so a hidden list in each says which ones split wrote.
-"""
+"""The folders that `split` writes. Their files may hold anything, so a hidden list in each names them."""
 
 import os
-from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Sequence
 
 from seq2sparse.errors import OptionError
 from seq2sparse.formats.file_names import SUCCESS
-from seq2sparse.results.ownership.artifacts import SPLIT_FOLDER, SPLIT_LIST, checked_name
+from seq2sparse.formats.writables.classes import MAGIC
+from seq2sparse.results.ownership.artifacts import (
+    SPLIT_FOLDER,
+    SPLIT_JOB,
+    SPLIT_LIST,
+    Artifacts,
+    checked_name,
+)
 from seq2sparse.results.ownership.guard import FolderGuard
-from seq2sparse.results.ownership.reads import Reads
-from seq2sparse.storage.location import Entry, Location
+from seq2sparse.results.ownership.survey import Survey, begins_with
+from seq2sparse.storage.location import Location, walk
 from seq2sparse.storage.publish.output import Output
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
-from seq2sparse.tools.mahout.files import is_hidden
+from seq2sparse.tools.mahout.files import NamedFiles, is_hidden
 from seq2sparse.tools.mahout.settings import Settings
 
 
-def split_folders(
-    folders: Sequence[Location], names: Collection[str], reads: Reads, settings: Settings
+def split_outputs(
+    folders: Sequence[Location], names: Collection[str], found: NamedFiles, settings: Settings
 ) -> list[Output]:
-    """`names` are those that will be written into each folder."""
-    training, test = folders
-    if training.contains(test) or test.contains(training):
-        raise OptionError(f"-tr {training} and -te {test} overlap; give two separate folders")
+    """The training and test folders, or the one that holds both sets. Each will get files of these names."""
+    artifacts = SPLIT_FOLDER if len(folders) > 1 else SPLIT_JOB
+    for folder in filter(found.outputs_met.__contains__, folders):
+        _refuse_unread_files(folder, artifacts)
     is_mahouts = settings.overwrite and all(_looks_like_mahouts(folder, names) for folder in folders)
-    if not settings.overwrite:
-        for folder in folders:
-            _protect_additions(folder, names)
-
-    def output(folder: Location) -> Output:
-        artifacts = replace(SPLIT_FOLDER, listed=frozenset([*names, *listed(folder)]))
-        return Output(
-            FolderGuard(folder, artifacts, reads, settings.overwrite, settings.temp_dir, is_mahouts)
+    guards = [
+        FolderGuard(
+            folder, artifacts, found.reads, settings.overwrite, settings.temp_dir, is_mahouts=is_mahouts
         )
+        for folder in folders
+    ]
+    for guard in guards:
+        guard.outgoing(names)
+    return list(map(Output, guards))
 
-    return list(map(output, folders))
 
-
-def publish_split(training: Output, test: Output) -> None:
-    for staging in (training.staging, test.staging):
-        names = [os.fsencode(entry.location.name) for entry in staging.list()]
-        (staging / SPLIT_LIST).concatenate([b"\0".join(names)])
+def publish_split(first: Output, *others: Output) -> None:
+    for staging in (output.staging for output in (first, *others)):
+        paths = [os.fsencode(file.location.relative_to(staging)) for file in walk(staging, lambda _: True)]
+        (staging / SPLIT_LIST).concatenate([b"\0".join(paths)])
         (staging / SUCCESS).concatenate([])
-    training.publish(test)
+    first.publish(*others)
 
 
-def refuse_unread_files(folder: Location, is_splits: Callable[[str], bool]) -> None:
+def _refuse_unread_files(folder: Location, artifacts: Artifacts) -> None:
     """An output folder inside the input is not read, so it may hold only what an earlier split wrote."""
-    for name in sorted(_visible_names(folder)):
-        if not is_hidden(name) and not is_splits(name):
+    if not ((found := folder.stat()) and found.is_dir):
+        return
+    survey = Survey(folder, artifacts)
+    for name in survey.entries:
+        if not is_hidden(name) and (file := survey.stranger(name)):
             raise OptionError(
-                f"the output {folder} is part of the input and holds {folder / name}, which split did not "
+                f"the output {folder} is part of the input and holds {file}, which split did not "
                 "write and would leave out; choose an output outside the input"
             )
 
 
-def _protect_additions(folder: Location, names: Collection[str]) -> None:
-    """What the user has put beside an earlier split may have the name of a new input."""
-    if (written := listed(folder)) and (taken := _visible_names(folder).intersection(names) - set(written)):
-        raise OptionError(
-            f"the result would replace {folder / min(taken)}, which split did not write; "
-            "move it away, or choose another folder"
-        )
-
-
 def _looks_like_mahouts(folder: Location, names: Collection[str]) -> bool:
-    """Mahout leaves no mark: just a file for each of the input's, and their checksums."""
-    entries = [entry for entry in _entries(folder) if not entry.location.name.startswith(WORK_PREFIX)]
-    found = {checked_name(entry.location.name) for entry in entries}
-    return found == set(names) and not any(entry.is_dir for entry in entries)
-
-
-def _entries(folder: Location) -> list[Entry]:
-    found = folder.stat()
-    return folder.list() if found and found.is_dir else []
-
-
-def _visible_names(folder: Location) -> set[str]:
-    return {entry.location.name for entry in _entries(folder) if not entry.location.name.startswith(".")}
-
-
-def listed(folder: Location) -> list[str]:
-    """The names that an earlier split wrote there."""
-    file = folder / SPLIT_LIST
-    return os.fsdecode(file.read_bytes()).split("\0") if _visible_names(folder) and file.stat() else []
+    """Mahout leaves no list: just a file for each of the input's, which shows that Hadoop wrote it."""
+    listed = folder.list() if (found := folder.stat()) and found.is_dir else []
+    entries = {
+        entry.location.name: entry for entry in listed if not entry.location.name.startswith(WORK_PREFIX)
+    }
+    return set(map(checked_name, entries)) == set(names) and all(
+        name in entries and (f".{name}.crc" in entries or begins_with(entries[name], [MAGIC]))
+        for name in names
+    )

@@ -132,7 +132,7 @@ def test_overwrite_spares_what_is_read(local, tmp_path):
 
 
 def test_overwrite_spares_the_home_and_the_working_folder(local, tmp_path, monkeypatch):
-    write(local, {"home/me/f": b"", "work/f": b"", "home/vectors": b"", "work/vectors": b""})
+    write(local, {"home/me/f": b"", "work/f": b"", "home/vectors": b"old", "work/vectors": b"old"})
     monkeypatch.setenv("HOME", str(tmp_path / "home/me"))
     monkeypatch.chdir(tmp_path / "work")
     refused(local / "home", "home folder", overwrite=True)

@@ -93,9 +93,9 @@ def test_lines_keep_their_bytes_and_files_their_paths(tmp_path):
 def test_the_mapreduce_names(tmp_path, flags):
     write_corpus(tmp_path / "in" / "part-1", TEN[:3])
     assert "training records: 11; test records: 2" in split(f"-i in {flags} -ss 1").err
-    assert sorted(snapshot("both")) == ["_SUCCESS", "test-r-00000", "training-r-00000"]
-    assert records("both", "training-*") == TEN[:9] + TEN[:2]
-    assert records("both", "test-*") == [TEN[9], TEN[2]]
+    assert sorted(visible("both")) == ["_SUCCESS", "test-r-00000", "training-r-00000"]
+    assert sorted(records("both", "training-*")) == sorted(TEN[:9] + TEN[:2])
+    assert sorted(records("both", "test-*")) == [TEN[2], TEN[9]]
 
 
 def test_a_rerun_replaces_all_its_files_and_only_those(corpus):
@@ -230,3 +230,25 @@ def test_an_output_that_is_named_as_an_input_is_not_dropped():
 def test_skipped_files_are_counted(tmp_path):
     write_texts(tmp_path, {"in/_b.txt": "1\n", "in/.c": "2\n", "in/_SUCCESS": "", "in/._SUCCESS.crc": ""})
     assert "begin with _ or a dot: 2\n" in split(f"-i in {FOLDERS} -ss 1").err
+
+
+@pytest.mark.parametrize("kind", ["sequencefile", "lines"])
+def test_the_mapreduce_method_shuffles_repeatably(tmp_path, kind):
+    rows = [f"{'ab'[number // 500]}{number:03}" for number in range(1000)]
+    if kind == "lines":
+        write_texts(tmp_path, {"sorted": "\n".join(rows)})
+    else:
+        write_corpus(tmp_path / "sorted", dict.fromkeys(rows, "text"))
+
+    def sets(seed):
+        split(f"-i sorted -mro both -rp 20 --seed {seed}")
+        names = ["training-r-00000", "test-r-00000"]
+        if kind == "lines":
+            return [Path("both", name).read_text().split() for name in names]
+        return [[key for key, _ in records("both", name)] for name in names]
+
+    training, test = sets(0)
+    assert sorted(training + test) == rows and len(test) == 200
+    for side in (training, test):
+        assert 30 < sum(row[0] == "a" for row in side[:100]) < 70
+    assert [training, test] == sets(0) != sets(1)

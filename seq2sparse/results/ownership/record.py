@@ -1,0 +1,121 @@
+"""The part of a manifest that says what its run wrote and read.
+
+It is read from a manifest of any version, and as far as it goes from a damaged one.
+"""
+
+import json
+import posixpath
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+from typing import Any
+
+from seq2sparse.errors import Seq2SparseError
+from seq2sparse.formats.file_names import MANIFEST, part_name
+from seq2sparse.results.manifest import MAX_MANIFEST_BYTES
+from seq2sparse.storage.location import Location
+from seq2sparse.storage.resolve import Resolver, recalled
+
+_SIGNATURE = re.compile(rb'"written_by"\s*:\s*"seq2sparse ')
+
+
+@dataclass(frozen=True)
+class Record:
+    folder: Location
+    command: str | None = None
+    files: frozenset[str] = frozenset()
+    """As `listed_as` spells them."""
+    inputs: list[str] = field(default_factory=list)
+    """As they were typed."""
+    working_folder: str | None = None
+    """Where relative inputs start, from `folder`. Format version 1 lacks it."""
+    also_read: list[str] = field(default_factory=list)
+    """What the inputs took in of `folder` itself, and where their links led, from `folder`."""
+
+    def sources(self, near: Location) -> Iterator[Location]:
+        """What the run read on the storage of `near`. No server is asked that only a manifest names."""
+        bases = self._working_folders() if any(map(_is_relative, self.inputs)) else [_local("/")]
+        for text in self.inputs:
+            yield from (place for base in bases if (place := _place(text, base, near)))
+        yield from (place for text in self.also_read if (place := _place(text, self.folder, near)))
+
+    def _working_folders(self) -> list[Location]:
+        here = _local(".")
+        start = _place(self.working_folder, self.folder, here) if self.working_folder else None
+        if start and any((place := _place(text, start, here)) and place.stat() for text in self.inputs):
+            return [start]
+        # The run is of version 1, or it has been moved, so try the folders that people start one from.
+        folder = PurePosixPath(self.folder.path if self.folder.is_local else here.path)
+        # From any folder, "." would be found.
+        are_names = all(PurePosixPath(text).name not in ("", "..") for text in self.inputs)
+        return [here, *map(_local, (folder, *folder.parents[: None if are_names else 1]))]
+
+
+def _local(path: object) -> Location:
+    return Resolver().locate(str(path))
+
+
+def _is_relative(text: str) -> bool:
+    return not text.startswith("/") and "://" not in text and text != "-"
+
+
+def _place(text: str, base: Location, near: Location) -> Location | None:
+    with suppress(Seq2SparseError, ValueError):
+        return recalled(text, base, near)
+    return None
+
+
+def listed_as(path: str) -> str:
+    """The parts in a folder share one entry, since their number may depend on the workers."""
+    folder, slash, name = path.rpartition("/")
+    return folder + slash + re.sub(r"[0-9]{5,}", "N", name) if folder else name
+
+
+def describe(
+    folder: Location, files: Iterable[str], inputs: Iterable[str], also_read: Iterable[Location]
+) -> dict[str, Any]:
+    """The manifest's entries. Paths start at `folder`, so they hold when a whole project is moved."""
+
+    def from_folder(place: Location) -> str:
+        if place.file_system != folder.file_system:
+            return f"file://{place.path}" if place.is_local else place.label
+        return posixpath.relpath(place.resolved().path, folder.resolved().path)
+
+    return {
+        "working_folder": from_folder(_local(".")) if any(map(_is_relative, inputs)) else None,
+        "also_read": sorted(set(map(from_folder, also_read))),
+        "files": sorted(set(map(listed_as, files))),
+    }
+
+
+def read_record(folder: Location) -> Record | None:
+    """None unless the folder has a manifest that seq2sparse wrote."""
+    found = (folder / MANIFEST).stat()
+    if not found or found.is_dir or found.is_stream or found.size > MAX_MANIFEST_BYTES:
+        return None
+    data = found.location.read_bytes()
+    if not _SIGNATURE.search(data):
+        return None
+    try:
+        stored = json.loads(data)
+        command, start = stored["command"], stored.get("working_folder")
+        files = _texts(stored["files"]) if "files" in stored else _files_of_version_1(stored)
+        inputs = [text for text in _texts(stored["inputs"]) if text != "-"]
+        also_read = _texts(stored.get("also_read", []))
+        return Record(folder, str(command), frozenset(files), inputs, start and str(start), also_read)
+    except (ValueError, LookupError, TypeError, RecursionError):
+        return Record(folder)
+
+
+def _texts(stored: Iterable[Any]) -> list[str]:
+    return [text for text in stored if isinstance(text, str)]
+
+
+def _files_of_version_1(stored: dict[str, Any]) -> list[str]:
+    """Only its tables of pairs cannot be known by their first bytes."""
+    options = stored["options"]
+    if stored["command"] != "cooccur":
+        return []
+    return [f"{part_name(n)}.{options['format']}" for n in range(min(options["num_reducers"], 100_000))]
