@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from seq2sparse.errors import (
     EmptyResultError,
     InputError,
+    LimitError,
     OptionError,
     Seq2SparseError,
     StorageError,
@@ -33,6 +34,7 @@ _LAZY = {
 __all__ = [
     "EmptyResultError",
     "InputError",
+    "LimitError",
     "Loaded",
     "OptionError",
     "PairSummary",

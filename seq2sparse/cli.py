@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NoReturn
 
 from seq2sparse.commands.shared.signals import exit_on_signals
 from seq2sparse.commands.shared.streams import discard_output, prepare_streams
+from seq2sparse.engines.system_limits import limit_behind, memory_limit, require_room
 from seq2sparse.errors import OptionError, Seq2SparseError
 
 if TYPE_CHECKING:
@@ -44,12 +45,18 @@ def main() -> NoReturn:
     except Exception as error:
         if sys.flags.dev_mode:
             raise
-        exit_code = _fail(
-            f"unexpected {type(error).__name__}: {error!s:.300}; this is a fault in seq2sparse, so please "
-            "report it, with the traceback that PYTHONDEVMODE=1 shows",
-            1,
+        # Short of memory, libraries fail in any way at all.
+        advice = (
+            f"the system limits each process to {limit}, so raise that limit"
+            if (limit := memory_limit())
+            else "this is a fault in seq2sparse, so please report it, with the traceback that "
+            "PYTHONDEVMODE=1 shows"
         )
+        exit_code = _fail(f"unexpected {type(error).__name__}: {error!s:.300}; {advice}", 1)
     discard_output()
+    if exit_code and memory_limit():
+        sys.stderr.flush()
+        os._exit(exit_code)  # A library that was only half loaded would crash as the interpreter ends.
     gc.freeze()  # Spares the interpreter a last search for garbage among NumPy's and Arrow's objects.
     sys.exit(exit_code)
 
@@ -67,14 +74,14 @@ def run(arguments: list[str], environment: Mapping[str, str] = os.environ, **siz
         sys.stdout.flush()
     except click.UsageError as error:
         return _fail(error.format_message(), OptionError.exit_code)
-    except Seq2SparseError as error:
-        return _fail(str(error), error.exit_code)
-    except MemoryError:
-        return _fail("out of memory: lower --memory or --workers, or run on a larger machine", 1)
     except BrokenPipeError:
         pass  # The reader, such as head, has all that it wants.
-    except OSError as error:
-        return _fail(f"the operating system reported: {error}", 1)
+    except Exception as error:
+        if isinstance(cause := limit_behind(error) or error, Seq2SparseError):
+            return _fail(str(cause), cause.exit_code)
+        if isinstance(error, OSError):
+            return _fail(f"the operating system reported: {error}", 1)
+        raise
     return 0
 
 
@@ -96,6 +103,7 @@ def _dispatch(arguments: list[str], environment: Mapping[str, str], sizes: Mappi
     if not arguments:
         raise OptionError("give -i INPUT and -o OUTPUT, or a command; see seq2sparse --help")
     with command.make_context(name, rest, obj=sizes) as context:
+        require_room()
         command.invoke(context)
 
 

@@ -34,6 +34,10 @@ class WorkerError(Seq2SparseError):
     """A worker process or Spark executor died."""
 
 
+class LimitError(Seq2SparseError):
+    """The system gave no more memory, processes or open files."""
+
+
 def missing_extra(feature: str, extra: str) -> OptionError:
     """The error for a feature whose optional dependency is not installed."""
     return OptionError(

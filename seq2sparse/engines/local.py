@@ -17,6 +17,7 @@ from typing import Any, Self
 
 from seq2sparse.engines.base import Consumer, Item, Outcome
 from seq2sparse.engines.consumers import ConsumerThreads
+from seq2sparse.engines.system_limits import limit_behind, memory_limit
 from seq2sparse.errors import WorkerError
 
 _START = "import sys; sys.path[:] = sys.argv[2:]; from seq2sparse.engines.worker import serve; serve({})"
@@ -30,23 +31,27 @@ class LocalEngine:
         self._processes: list[subprocess.Popen[bytes]] = []
         self._waiting: queue.SimpleQueue[_Call | None] = queue.SimpleQueue()
         self._failure: BaseException | None = None
+        self._starting, self._is_closed = threading.Lock(), False
 
     def __enter__(self) -> Self:
-        # Children inherit the mask. Ctrl-C reaches the whole group, and is for this process to handle.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
         try:
             for _ in range(self._workers - 1):
-                self._start_worker()
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+                threading.Thread(target=self._feed, daemon=True).start()
+        except BaseException as error:
+            self.__exit__(None, error)
+            raise
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, *_: object) -> None:
+        with self._starting:
+            self._is_closed = True
         for process in self._processes:
             process.kill()
             self._waiting.put(None)
         for process in self._processes:
             process.communicate()
+        if isinstance(error, Exception) and (limit := limit_behind(error)) and limit is not error:
+            raise limit from error
 
     def map(
         self,
@@ -79,34 +84,40 @@ class LocalEngine:
             return self._waiting.get_nowait()
         return None
 
-    def _start_worker(self) -> None:
-        ours, theirs = Pipe()
-        with theirs:
+    def _start_worker(self, connection: Connection) -> subprocess.Popen[bytes] | None:
+        """Never in the main thread, where Ctrl-C could come between the start and the note of it."""
+        # The child inherits the mask. Ctrl-C reaches the whole group, and is for this process to handle.
+        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        with self._starting, connection:
+            if self._is_closed:
+                return None
+            code = _START.format(connection.fileno())
             process = subprocess.Popen(
-                [sys.executable, "-P", "-c", _START.format(theirs.fileno()), "seq2sparse-worker", *sys.path],
+                [sys.executable, "-P", "-c", code, "seq2sparse-worker", *sys.path],
                 stdin=subprocess.PIPE,
-                pass_fds=[theirs.fileno()],
+                pass_fds=[connection.fileno()],
             )
-        self._processes.append(process)
-        threading.Thread(target=self._feed, args=(process, ours), daemon=True).start()
+            self._processes.append(process)
+            return process
 
-    def _feed(self, process: subprocess.Popen[bytes], connection: Connection) -> None:
-        """Hands tasks to one worker until the engine closes or something fails."""
-        future = None
+    def _feed(self) -> None:
+        """Starts one worker, and hands it tasks until the engine closes or something fails."""
+        process = future = None
         try:
-            with connection:
-                connection.recv()
-                while call := self._waiting.get():
-                    task, item, future = call
-                    connection.send((task, item))
-                    result, failure = connection.recv()
-                    if failure:
-                        break
-                    future.set_result(result)
-                else:
+            ours, theirs = Pipe()
+            with ours:
+                if not (process := self._start_worker(theirs)):
                     return
-        except (EOFError, OSError):
-            failure = _death_of(process)
+                _, failure = ours.recv()
+                while not failure and (call := self._waiting.get()):
+                    task, item, future = call
+                    ours.send((task, item))
+                    result, failure = ours.recv()
+                    if not failure:
+                        future.set_result(result)
+                        future = None
+        except (EOFError, OSError) as error:
+            failure = _death_of(process) if process else error
         except Exception as error:
             failure = error
         self._failure = self._failure or failure
@@ -116,7 +127,11 @@ class LocalEngine:
 
 def _death_of(process: subprocess.Popen[bytes]) -> WorkerError:
     code = process.wait()
-    how = f"was killed by {signal.Signals(-code).name}" if code < 0 else f"exited with status {code}"
-    return WorkerError(
-        f"worker process {process.pid} {how}: if the machine ran out of memory, lower --memory or --workers"
+    names = {number.value: number.name for number in signal.Signals}
+    how = f"was killed by {names.get(-code, f'signal {-code}')}" if code < 0 else f"exited with status {code}"
+    advice = (
+        f"the system limits each process to {limit}; raise that limit, or lower --memory"
+        if (limit := memory_limit())
+        else "if the machine ran out of memory, lower --memory or --workers"
     )
+    return WorkerError(f"worker process {process.pid} {how}: {advice}")

@@ -8,7 +8,9 @@ import os
 import sys
 from pathlib import Path
 
-_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3
+from seq2sparse.engines.system_limits import memory_limit
+
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def tune_process() -> None:
@@ -17,6 +19,8 @@ def tune_process() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # With one allocator, what Arrow frees NumPy can use, so the peak is not the sum of two peaks.
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # So the allocator that goes unused needs no thread, and cannot complain where the system refuses one.
+    os.environ.setdefault("JE_ARROW_MALLOC_CONF", "background_thread:false")
     # Arrays make no cycles worth hunting, and the hunt slows every import.
     gc.set_threshold(100_000)
     # The threads that feed the workers should not wait long behind the one that computes.
@@ -26,6 +30,8 @@ def tune_process() -> None:
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+        if memory_limit():  # Each thread would reserve 64 MiB of the little that there is.
+            mallopt(_M_ARENA_MAX, 1)
 
 
 def release_memory_above(limit: int) -> None:

@@ -4,6 +4,7 @@ import threading
 import time
 from functools import partial
 
+import psutil
 import pytest
 
 from seq2sparse.engines.base import Consumer
@@ -28,9 +29,25 @@ def test_a_workers_error_is_raised_as_it_is(tmp_path):
         engine.map(partial(tasks.fail_in_worker, tmp_path, os.getpid(), None), range(2), time.time)
 
 
-def test_a_killed_worker_is_an_error_and_no_hang(tmp_path):
-    with LocalEngine(2) as engine, pytest.raises(WorkerError, match=r"killed by SIGKILL.*--memory"):
-        engine.map(partial(tasks.fail_in_worker, tmp_path, os.getpid(), signal.SIGKILL), range(2), time.time)
+@pytest.mark.parametrize(("number", "name"), [(signal.SIGKILL, "SIGKILL"), (40, "signal 40")])
+def test_a_killed_worker_is_an_error_and_no_hang(tmp_path, number, name):
+    with LocalEngine(2) as engine, pytest.raises(WorkerError, match=rf"killed by {name}.*--memory"):
+        engine.map(partial(tasks.fail_in_worker, tmp_path, os.getpid(), number), range(2), time.time)
+
+
+@pytest.mark.parametrize("delay", [0.0001, 0.0005, 0.001, 0.002, 0.005, 0.01, 0.02])
+def test_ctrl_c_while_the_workers_start_leaves_none(delay):
+    before = psutil.Process().children()
+    previous = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    try:
+        with pytest.raises(KeyboardInterrupt):
+            signal.setitimer(signal.ITIMER_REAL, delay)
+            with LocalEngine(4):
+                time.sleep(60)
+    finally:
+        signal.signal(signal.SIGALRM, previous)
+    time.sleep(0.05)  # For a worker that would start late.
+    assert psutil.Process().children() == before
 
 
 def test_consumers_get_their_results_in_order_and_before_the_last_item_ends():
