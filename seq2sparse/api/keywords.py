@@ -30,6 +30,8 @@ class JobKeywords(StorageKeywords, total=False):
     strip_html: bool
     drop_numbers: bool
     char_ngrams: str | int | tuple[int, int] | None
+    min_support: int
+    max_terms: int | None
     workers: int | None
     memory: int | str | None
     engine: str
@@ -42,10 +44,8 @@ class VectorKeywords(JobKeywords, total=False):
     skip: str | Sequence[str]
     key_field: str | None
     repeated_keys: str | None
-    min_support: int
     max_ngram_size: int
     min_llr: float
-    max_terms: int | None
     min_df: int
     max_df_percent: int
     max_df_sigma: float | None
@@ -66,6 +66,9 @@ class TransformKeywords(VectorKeywords, total=False):
 
 class CooccurKeywords(JobKeywords, total=False):
     window: int
+    context: str
     min_count: int
     measure: str
+    smoothing: float
+    shift: float
     format: str

@@ -63,7 +63,12 @@ class RunContext:
 
 @contextmanager
 def open_run(
-    command: str, inputs: Sequence[str], output: str, keywords: Keywords, progress: Progress
+    command: str,
+    inputs: Sequence[str],
+    output: str,
+    keywords: Keywords,
+    progress: Progress,
+    plain_text: Literal["files", "lines"] = "files",
 ) -> Iterator[RunContext]:
     """Takes the last of the keywords, so every option has been checked before anything is touched."""
     run, resolver, reading = keywords.run, keywords.resolver, keywords.take(InputOptions())
@@ -87,9 +92,7 @@ def open_run(
             progress.note(note)
         if ignored:
             progress.note(f"these properties have no effect here: {', '.join(ignored)}")
-        corpus = _find_corpus(
-            entries, reading, reads, held.scratch, "lines" if command == "cooccur" else "files"
-        )
+        corpus = _find_corpus(entries, reading, reads, held.scratch, plain_text)
         check_fields_apply(corpus, keywords.given)
         guard.outgoing()  # A link in an input folder may have led into the output.
         with (

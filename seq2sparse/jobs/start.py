@@ -12,10 +12,12 @@ from seq2sparse.engines.workspace import Progress
 from seq2sparse.errors import OptionError
 from seq2sparse.formats.file_names import FREQUENCY, TF_VECTORS, vector_folder
 from seq2sparse.formats.writables.classes import INT, LONG
+from seq2sparse.inputs.discover import Corpus
 from seq2sparse.jobs.inherited import analyzer_of, check_tokens_fit, model_options
 from seq2sparse.jobs.run_context import open_run
 from seq2sparse.options.groups import FileOptions, PairOptions, VectorOptions
 from seq2sparse.options.keywords import Keywords
+from seq2sparse.options.tokens import AnalyzerSpec
 from seq2sparse.results.folder import Result, read_batches
 from seq2sparse.results.summary import PairSummary, VectorSummary
 
@@ -76,11 +78,15 @@ def transform(
 
 def cooccur(inputs: Sequence[str], output: str, given: Mapping[str, Any], progress: Progress) -> PairSummary:
     keywords = Keywords(given)
-    options = keywords.pair_options(PairOptions(choose_analyzer(keywords, PairOptions().analyzer)))
+    # A language's stop words and stemmer expect words without punctuation, in lower case.
+    analyzer = AnalyzerSpec() if given.get("language") else PairOptions().analyzer
+    options = keywords.pair_options(PairOptions(choose_analyzer(keywords, analyzer)))
+    by_line = options.context == "line" and not options.analyzer.strip_html
     files = keywords.file_options(compressible=options.format == "vectors")
-    with open_run("cooccur", inputs, output, keywords, progress) as context:
+    with open_run("cooccur", inputs, output, keywords, progress, "lines" if by_line else "files") as context:
         from seq2sparse.jobs import pair_pipeline
 
+        _check_context(options.context, context.corpus, given)
         options = replace(options, analyzer=analyzer_of(context.corpus, options.analyzer, given))
         finished, summary = pair_pipeline.cooccur(context.driver, context.corpus, options, files)
         context.publish(finished, [options, files], summary)
@@ -92,6 +98,18 @@ def _vector_files(keywords: Keywords, options: VectorOptions) -> FileOptions:
     if vector_folder(options.weight) in files.skip:
         raise OptionError(f"--skip {TF_VECTORS} would leave -wt tf with no vectors: leave out one of the two")
     return files
+
+
+def _check_context(context: str, corpus: Corpus, given: Mapping[str, Any]) -> None:
+    if context != "line" and corpus.kind == "lines":
+        raise OptionError(
+            f"--context {context} would change nothing, since each line of this input is read as a document: "
+            "give --inputFormat files"
+        )
+    if corpus.tokenized and given.get("context", "document") != "document":
+        raise OptionError(
+            f"--context {context} needs text, and tokenized documents have no lines: give -i the text"
+        )
 
 
 def _check_whole(model: Result, terms: int) -> None:

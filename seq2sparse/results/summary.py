@@ -33,11 +33,14 @@ class VectorSummary(InputSummary):
 
 @dataclass(frozen=True)
 class PairSummary(InputSummary):
+    context: str
     lines: int
+    """Or paragraphs, or documents, as `context` says."""
     words: int
     """The distinct words that have a neighbour."""
     occurrences: int
     """T: the sum of all counts."""
     pairs: int
+    removed_words: dict[str, int]
     removed_pairs: dict[str, int]
     """By the name of the option that removed them."""

@@ -4,7 +4,7 @@ import gzip
 import pytest
 
 from seq2sparse.options.tokens import ANALYZER_NAMES
-from tests.support.running import ok, run
+from tests.support.running import counts, ok, run
 
 NEIGHBOURS = {
     "w1": "w2 w3",
@@ -60,6 +60,22 @@ def test_rare_pairs_stay_in_the_totals(cooccur):
     assert cooccur(b"a b\na b\na b\na c", "--minCount", 2) == "(a,b)\t0.75\n(b,a)\t1\n"
 
 
+def test_a_text_that_ends_in_a_line_break_has_no_empty_last_line(cooccur, tmp_path):
+    cooccur(b'{"text": "a b\\nc\\n"}\n{"text": "d\\r\\n\\r\\n"}', name="in.jsonl")
+    assert counts(tmp_path / "out")["lines"] == 4
+
+
+def test_a_language_brings_the_standard_analyzer(cooccur):
+    assert cooccur(b"L'homme et les chats.", "--language", "french") == "(chat,homm)\t1\n(homm,chat)\t1\n"
+
+
+def test_html_is_stripped_before_it_is_cut_into_contexts(cooccur):
+    page = b"<script>\nvar x\n</script><p>a\nb</p><p>c<br>d</p>"
+    pairs = cooccur(page, "--stripHtml", "--context", "paragraph")
+    assert pairs == "(a,b)\t1\n(b,a)\t1\n(c,d)\t1\n(d,c)\t1\n"
+    assert cooccur(page + b"e f", "--stripHtml") == "(e,f)\t1\n(f,e)\t1\n"
+
+
 def test_charsets(cooccur):
     assert cooccur(b"caf\xe9 x", "--charset", "latin1").startswith("(café,x)")
     assert run("cooccur", "-i", "in.txt", "-o", "out").refused(1, "in.txt", "--charset", "--decodeErrors")
@@ -80,6 +96,13 @@ def test_a_tsv_reader_gets_the_words_back(tmp_path):
         ("", [], 1, ["no pair"]),
         ("a b", ["--minCount", 5], 1, ["--minCount 1 would work"]),
         ("a a", ["--measure", "ppmi"], 1, ["--measure ppmi"]),
+        ("a b", ["-s", 2], 1, ["-s 2", "highest count is 1"]),
+        ("a b\na c", ["-s", 2], 1, ["no pair", "-s and --maxTerms"]),
+        ("a b", ["--measure", "ppmi", "--shift", 5], 1, ["--shift 5"]),
+        ("a b", ["--shift", 5], 2, ["--measure ppmi"]),
+        ("a b", ["--measure", "ppmi", "--shift", 0], 2, ["--shift"]),
+        ("a b", ["--measure", "ppmi", "--smoothing", 2], 2, ["--smoothing"]),
+        ("a\nb", ["--context", "paragraph", "--inputFormat", "lines"], 2, ["--inputFormat files"]),
         ("a b", ["--window", 0], 2, ["--window"]),
         ("a b", ["-Dneighbor.window=wide"], 2, ["wide"]),
         ("a b", ["--format", "xml"], 2, ["xml", "parquet"]),

@@ -10,7 +10,12 @@ from seq2sparse.formats.file_names import DROPPED
 from seq2sparse.options.by_job import job_options
 from seq2sparse.results.summary import InputSummary, PairSummary, VectorSummary
 
-_PAIR_FLAGS = {"min_count": "--minCount", "measure": "--measure ppmi"}
+_PAIR_FLAGS = {
+    "min_support": "-s",
+    "max_terms": "--maxTerms",
+    "min_count": "--minCount",
+    "measure": "--measure ppmi",
+}
 
 
 def run_and_report(job: Callable[[Progress], VectorSummary | PairSummary], output: str, quiet: bool) -> None:
@@ -55,15 +60,15 @@ def _vector_rows(summary: VectorSummary) -> dict[str, str]:
 
 
 def _pair_rows(summary: PairSummary) -> dict[str, str]:
-    removed = (
-        f", {count:,} removed by {_PAIR_FLAGS[name]}"
-        for name, count in summary.removed_pairs.items()
-        if count
-    )
+    def removed(counts: dict[str, int]) -> str:
+        return "".join(
+            f", {count:,} removed by {_PAIR_FLAGS[name]}" for name, count in counts.items() if count
+        )
+
     return {
-        "lines": f"{summary.lines:,} read, with {_count(summary.tokens, 'token')}",
-        "words": f"{summary.words:,} with a neighbour",
-        "pairs": f"{summary.pairs:,} written{''.join(removed)}",
+        f"{summary.context}s": f"{summary.lines:,} read, with {_count(summary.tokens, 'token')}",
+        "words": f"{summary.words:,} with a neighbour{removed(summary.removed_words)}",
+        "pairs": f"{summary.pairs:,} written{removed(summary.removed_pairs)}",
     }
 
 

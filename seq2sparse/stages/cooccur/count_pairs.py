@@ -5,6 +5,7 @@ adds up the counts and attaches that word. Its rows are spilled by left word, an
 one. In both, a task reads only the words of its own range, and a frequent word's row may span many tasks.
 """
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import partial
 from typing import NamedTuple
@@ -18,7 +19,8 @@ from seq2sparse.options.groups import PairOptions
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import group_sums
 from seq2sparse.spill.segments import KeyRange, Segment, table, write_segment
-from seq2sparse.stages.cooccur.read_contexts import Contexts, lines_of
+from seq2sparse.stages.cooccur.choose_words import histogram
+from seq2sparse.stages.cooccur.read_contexts import Contexts, contexts_of
 from seq2sparse.stages.shared.parts import part_of
 from seq2sparse.stages.shared.rank_words import rank_words, read_ranks
 from seq2sparse.stages.shared.replies import Reply
@@ -39,6 +41,8 @@ class PairCounts(NamedTuple):
     distinct: int
     kept: int
     highest_count: int
+    totals: Counter[int]
+    """How many words have each total."""
 
 
 def count_pairs(driver: Driver, shards: Sequence[Contexts], options: PairOptions, parts: int) -> PairCounts:
@@ -48,11 +52,9 @@ def count_pairs(driver: Driver, shards: Sequence[Contexts], options: PairOptions
     ranks.remove()
     for shard in shards:
         shard.arrays.location.remove()
-    by_right = Spill(driver, [segment for segments, _, _ in counted for segment in segments])
-    by_rank, by_part = (
-        Spill(driver, [segment for _, segment, _ in counted]),
-        Spill(driver, [segment for _, _, segment in counted]),
-    )
+    pairs, words_by_rank, words_by_part, totals = zip(*counted, strict=True)
+    by_right = Spill(driver, [segment for segments in pairs for segment in segments])
+    by_rank, by_part = Spill(driver, words_by_rank), Spill(driver, words_by_part)
     ranges = [
         (rows, by_rank.select(rows.low and rows.low >> 32 << 32, rows.high))
         for rows in by_right.ranges(expansion=0.7, beside=by_rank)
@@ -61,16 +63,23 @@ def count_pairs(driver: Driver, shards: Sequence[Contexts], options: PairOptions
     by_right.remove()
     segments, distinct, kept, highest = zip(*merged, strict=True)
     return PairCounts(
-        Spill(driver, segments), by_part, by_rank, word_count, sum(distinct), sum(kept), max(highest)
+        Spill(driver, segments),
+        by_part,
+        by_rank,
+        word_count,
+        sum(distinct),
+        sum(kept),
+        max(highest),
+        sum(totals, Counter()),
     )
 
 
 def _count_shard(
     space: Workspace, window: int, part_count: int, item: tuple[Contexts, Reply]
-) -> tuple[list[Segment], Segment, Segment]:
-    """Segments of pairs, and the words that this shard owns, by rank and by part."""
+) -> tuple[list[Segment], Segment, Segment, Counter[int]]:
+    """Segments of pairs, and the words that this shard owns, by rank and by part, with their totals."""
     shard, reply = item
-    words, paired = shard.arrays.strings("words"), shard.arrays.numbers("paired")
+    words, paired = shard.arrays.strings("words"), shard.arrays.numbers("asked")
     ranks, totals, owners = read_ranks(reply, len(paired))
     global_ranks, parts = np.zeros(len(words), np.uint64), part_of(words, part_count)
     global_ranks[paired] = ranks
@@ -83,7 +92,7 @@ def _count_shard(
     columns = {"word": words.take(to_arrow(owned)), "total": totals[owners == shard.number]}
     by_rank = table(key=global_ranks[owned] << _HALF, **columns)
     by_part = table(key=parts[owned].astype(np.uint64) << _HALF | global_ranks[owned], **columns)
-    return segments, write_segment(space, by_rank), write_segment(space, by_part)
+    return segments, write_segment(space, by_rank), write_segment(space, by_part), histogram(columns["total"])
 
 
 def _local_pairs(
@@ -97,13 +106,13 @@ def _local_pairs(
     step = max(1, min(-(-len(ids) // max(pieces, 1)), 2 * most // max(2 * window, 1)))
     for start in range(0, len(ids) if window > 0 else 0, step):
         reach = min(start + step + window, len(ids))
-        lines, words = lines_of(offsets, start, reach), ids[start:reach].astype(np.uint64)
+        contexts, words = contexts_of(offsets, start, reach), ids[start:reach].astype(np.uint64)
         found = [np.zeros(0, np.uint64)]
         for distance in range(1, min(window + 1, len(words))):
             count = min(step, len(words) - distance)
             one, other = words[:count], words[distance : distance + count]
-            same_line = lines[:count] == lines[distance : distance + count]
-            found += [(one << bits | other)[same_line], (other << bits | one)[same_line]]
+            together = contexts[:count] == contexts[distance : distance + count]
+            found += [(one << bits | other)[together], (other << bits | one)[together]]
         pairs = np.concatenate(found)
         del found
         pairs.sort()

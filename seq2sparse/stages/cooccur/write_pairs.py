@@ -24,7 +24,7 @@ from seq2sparse.formats.writables.vector_writer import VectorEncoder
 from seq2sparse.options.groups import FileOptions, PairOptions
 from seq2sparse.spill.segments import KeyRange, table
 from seq2sparse.stages.cooccur.count_pairs import PairCounts
-from seq2sparse.stages.formulas.association import pmi, relative_frequency
+from seq2sparse.stages.formulas.association import pmi, relative_frequency, smoothed_total
 from seq2sparse.stages.shared.assemble_files import (
     Files,
     OutputFile,
@@ -45,15 +45,18 @@ class _Recipe(NamedTuple):
     options: PairOptions
     layout: Layout
     words: int
-    occurrences: int
+    smoothed_total: float
 
 
 def write_pairs(
-    driver: Driver, counts: PairCounts, occurrences: int, options: PairOptions, files: FileOptions
+    driver: Driver, counts: PairCounts, options: PairOptions, files: FileOptions
 ) -> tuple[Files, int]:
     """The finished files by name, and the number of pairs in them."""
     recipe = _Recipe(
-        options, Layout(classes.TEXT, classes.VECTOR, files.compression), counts.words, occurrences
+        options,
+        Layout(classes.TEXT, classes.VECTOR, files.compression),
+        counts.words,
+        smoothed_total(counts.totals, options.smoothing),
     )
     ranges = counts.pairs.ranges(split_keys=options.format != "vectors", beside=counts.words_by_part)
     items = [(rows, counts.words_by_part.select(rows.low, rows.high)) for rows in ranges]
@@ -92,7 +95,8 @@ def _write_range(space: Workspace, recipe: _Recipe, item: tuple[KeyRange, KeyRan
     left = np.repeat(np.arange(len(words)), np.diff(keys.searchsorted(word_keys), append=len(keys)))
     counts, totals = to_numpy(rows["count"]), to_numpy(words["total"]).take(left)
     if recipe.options.measure == "ppmi":
-        values = pmi(counts, totals, to_numpy(rows["right_total"]), recipe.occurrences)
+        right_totals = to_numpy(rows["right_total"]) ** recipe.options.smoothing
+        values = pmi(counts, totals, right_totals, recipe.smoothed_total, recipe.options.shift)
     else:
         values = relative_frequency(counts, totals) if recipe.options.measure == "relative" else counts
     pairs = table(

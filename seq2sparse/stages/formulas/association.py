@@ -1,5 +1,8 @@
 """How strongly words belong together: the measures of `cooccur`, and the score of an n-gram."""
 
+import math
+from collections.abc import Mapping
+
 import numpy as np
 
 from seq2sparse.arrays.basics import Floats, Ints
@@ -10,9 +13,14 @@ def relative_frequency(counts: Ints, left_totals: Ints) -> Floats:
     return counts / left_totals
 
 
-def pmi(counts: Ints, left_totals: Ints, right_totals: Ints, total: int) -> Floats:
-    """`log2(N(a, b)·T / (Σ N(a, ·) · Σ N(·, b)))`. With N = 1, T = 18 and totals 2 and 3, it is 1.585."""
-    return np.log2(counts * float(total) / (left_totals.astype(np.float64) * right_totals))
+def pmi(counts: Ints, left_totals: Ints, right_totals: Floats, total: float, shift: float = 1) -> Floats:
+    """`log2(N(a, b)·T / (Σ N(a, ·) · Σ N(·, b) · shift))`. N = 1, T = 18 and totals 2 and 3 give 1.585."""
+    return np.log2(counts * float(total) / (left_totals.astype(np.float64) * right_totals * shift))
+
+
+def smoothed_total(totals: Mapping[int, int], power: float) -> float:
+    """The T of `pmi` for right totals that are raised to `power`. `totals` says how many words have each."""
+    return math.fsum(words * total**power for total, words in totals.items())
 
 
 def log_likelihood_ratio(f: Ints, h: Ints, t: Ints, total: int) -> Floats:

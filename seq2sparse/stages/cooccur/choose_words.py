@@ -1,0 +1,96 @@
+"""Words: takes the words that `-s` and `--maxTerms` remove out of the contexts, leaving no gap.
+
+Reads the shards' words with their counts. Writes the shards anew, as `read_contexts` would have without
+those words. Holds one range of words, or one shard.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from seq2sparse.analysis.filters import keep
+from seq2sparse.analysis.tokens import Tokens
+from seq2sparse.arrays.basics import Ints, offsets_of, to_numpy
+from seq2sparse.arrays.sorting import sort_integers
+from seq2sparse.engines.workspace import Driver, Workspace
+from seq2sparse.errors import EmptyResultError
+from seq2sparse.options.groups import PairOptions
+from seq2sparse.spill.merge import Spill
+from seq2sparse.spill.order import group_rows
+from seq2sparse.spill.segments import KeyRange, Segment
+from seq2sparse.stages.cooccur.read_contexts import Contexts, neighbour_totals, write_contexts
+from seq2sparse.stages.shared.replies import Replies, Reply, write_replies
+
+
+class _Cutoff(NamedTuple):
+    """Words with a higher count are kept, and the first `ties`, in byte order, of those with this one."""
+
+    least: int
+    ties: int
+
+
+def choose_words(
+    driver: Driver, shards: Sequence[Contexts], options: PairOptions
+) -> tuple[list[Contexts], dict[str, int]]:
+    """The new shards, and how many distinct words each option removed."""
+    words = Spill(driver, [shard.words for shard in shards])
+    counted = driver.map("counting words", partial(_count, driver.space), list(enumerate(words.ranges())))
+    words.remove()
+    counts = sum((in_range for _, in_range in counted), Counter[int]())
+    frequent = sum(number for count, number in counts.items() if count >= options.min_support)
+    if counts and not frequent:
+        raise EmptyResultError(
+            f"-s {options.min_support} removes every word: the highest count is {max(counts):,}"
+        )
+    kept = min(frequent, options.max_terms or frequent)
+    cutoff = _cutoff(counts, kept)
+    # So the id in a reply is a word's place among all that have the cutoff's count.
+    firsts = offsets_of(np.array([in_range[cutoff.least] for _, in_range in counted], np.int64))
+    replies = Replies(driver, [segment for segment, _ in counted], firsts)
+    items = [(shard, replies.to(shard.number)) for shard in shards]
+    chosen = driver.map("choosing words", partial(_rewrite, driver.space, options.window, cutoff), items)
+    replies.remove()
+    for shard in shards:
+        shard.arrays.location.remove()
+    return chosen, {"min_support": counts.total() - frequent, "max_terms": frequent - kept}
+
+
+def histogram(values: Ints) -> Counter[int]:
+    distinct, numbers = np.unique(values, return_counts=True)
+    return Counter(dict(zip(distinct.tolist(), numbers.tolist(), strict=True)))
+
+
+def _cutoff(counts: Counter[int], room: int) -> _Cutoff:
+    for count in sorted(counts, reverse=True):
+        if counts[count] >= room:
+            return _Cutoff(count, room)
+        room -= counts[count]
+    return _Cutoff(0, 0)
+
+
+def _count(space: Workspace, item: tuple[int, KeyRange]) -> tuple[Segment, Counter[int]]:
+    """Replies with each word's count, and its rank among the range's words that have that count."""
+    number, rows = item[0], item[1].read_unsorted()
+    words = group_rows(rows["key"])
+    counts = words.sums(to_numpy(rows["weight"]))
+    ascending, order = sort_integers(counts)
+    ranks = np.empty(len(words), np.uint32)
+    ranks[order] = np.arange(len(words)) - ascending.searchsorted(ascending)
+    columns = {"slot": np.full(len(words), number, np.uint32), "rank": ranks, "count": counts}
+    return write_replies(space, rows, np.arange(len(rows)), words.of_row, **columns), histogram(counts)
+
+
+def _rewrite(space: Workspace, window: int, cutoff: _Cutoff, item: tuple[Contexts, Reply]) -> Contexts:
+    shard, reply = item[0], item[1].columns()
+    words = shard.arrays.strings("words")
+    kept = np.zeros(len(words), np.bool_)
+    is_tie = (reply["count"] == cutoff.least) & (reply["id"] < cutoff.ties)
+    kept[reply["row"]] = (reply["count"] > cutoff.least) | is_tie
+    tokens = Tokens(words, shard.arrays.numbers("ids").copy(), shard.arrays.numbers("offsets"))
+    tokens = tokens.as_terms(keep(kept, words))
+    totals = neighbour_totals(tokens, window, space.budget.batch_entries)
+    arrays, candidates = write_contexts(space, shard.number, tokens, totals)
+    return shard._replace(arrays=arrays, words=candidates, occurrences=int(totals.sum()))
