@@ -14,6 +14,7 @@ from pathlib import Path
 
 from corpora import SHARED, Corpora
 from measure import Command, best_times, peaks
+from table_shapes import one_csv, table_shapes
 
 HERE = Path(__file__).resolve().parent
 PROGRAM = Path(sys.executable).with_name("seq2sparse")
@@ -132,6 +133,12 @@ class Bench:
             memory = _mib(max(tenth.memory, whole.memory)), _mib(alone.memory)
             yield label, _s(tenth.seconds), _s(whole.seconds), _x(whole.seconds, tenth.seconds), *memory
 
+    def tables(self) -> Iterator[Row]:
+        return table_shapes(self.corpora.work, self.out, self.ours)
+
+    def csv(self) -> Iterator[Row]:
+        return one_csv(self.corpora.grown(200) / "text.parquet", self.out, self.ours)
+
     def huge(self) -> Iterator[Row]:
         found = peaks(self.ours(self.corpora.text(50), *BUDGET), self.out)
         yield "`--memory 512M`, one run", "Time", "Peak memory", "Peak disk", "Output"
@@ -164,7 +171,7 @@ class Bench:
         yield "`--engine spark`", _s(spark), f"{_s(peer)}, Spark ML", _x(spark, peer), "under 1 ×"
 
 
-SECTIONS = ("speed", "counting", "inputs", "startup", "records", "scale", "shapes")
+SECTIONS = ("speed", "counting", "inputs", "startup", "records", "scale", "shapes", "tables", "csv")
 ON_REQUEST = ("huge", "cluster")
 
 

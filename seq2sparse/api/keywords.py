@@ -17,8 +17,11 @@ class JobKeywords(StorageKeywords, total=False):
     num_reducers: int
     input_format: str | None
     text_fields: str | Sequence[str]
+    no_header: bool
+    quoting: str | None
+    sheet: str | None
     charset: str
-    decode_errors: str
+    decode_errors: str | None
     analyzer: str
     language: str | None
     stem: str | None
@@ -43,6 +46,8 @@ class VectorKeywords(JobKeywords, total=False):
     chunk_size: int
     skip: str | Sequence[str]
     key_field: str | None
+    label_field: str | None
+    keep_fields: str | Sequence[str]
     repeated_keys: str | None
     max_ngram_size: int
     min_llr: float

@@ -13,20 +13,31 @@ class InputFormat(NamedTuple):
     extensions: tuple[str, ...] = ()
     signature: bytes | None = None
     """A pattern for the first bytes of a binary format. No text may match it, as "SEQUEL" would "SEQ"."""
-    splits: Literal["never", "lines", "bytes", "row groups"] = "never"
+    splits: Literal["never", "lines", "rows", "bytes", "row groups", "batches"] = "never"
     """Where a file can be cut among tasks. A reader of "row groups" knows how many rows come before each."""
 
 
+# A file, or the length of a stream's first message.
+_ARROW = rb"ARROW1\0\0|\xff\xff\xff\xff[\0-\xff]{3}\0"
+# The first stripe follows at once, and soon has a byte that text does not.
+_ORC = rb"ORC[\0-\xff]{0,8}[\0-\10]"
+_ONLY_BY_NAME = rb"(?!)"
 _TABLE = (
     InputFormat("sequencefile", "a SequenceFile", "readers:sequencefile", ("seq",), rb"SEQ[\1-\10]", "bytes"),
     InputFormat("files", "plain text", ""),  # inputs/text_files.py reads many of these at a time.
     InputFormat("lines", "lines of plain text", "readers:lines", splits="lines"),
-    InputFormat("jsonl", "JSON Lines", "readers:jsonl", ("jsonl", "ndjson", "jl", "json"), splits="lines"),
-    InputFormat("csv", "CSV", "readers:delimited", ("csv",)),
-    InputFormat("tsv", "TSV", "readers:delimited", ("tsv", "tab")),
-    InputFormat("parquet", "Parquet", "readers:parquet", ("parquet",), rb"PAR1\x15", "row groups"),
+    InputFormat(
+        "jsonl", "JSON Lines", "tables.readers:jsonl", ("jsonl", "ndjson", "jl", "json"), splits="lines"
+    ),
+    InputFormat("csv", "CSV", "tables.readers:delimited", ("csv",), splits="rows"),
+    InputFormat("tsv", "TSV", "tables.readers:delimited", ("tsv", "tab"), splits="rows"),
+    InputFormat("parquet", "Parquet", "tables.readers:parquet", ("parquet",), rb"PAR1\x15", "row groups"),
+    InputFormat("arrow", "Arrow", "tables.readers:record_batches", ("arrow", "feather"), _ARROW, "batches"),
+    InputFormat("orc", "ORC", "tables.readers:record_batches", ("orc",), _ORC, "batches"),
+    InputFormat("xlsx", "an Excel workbook", "tables.readers:xlsx", ("xlsx", "xlsm"), _ONLY_BY_NAME),
 )
 INPUT_FORMATS = {row.name: row for row in _TABLE}
 PLAIN_KINDS = ("files", "lines")
 KINDS_WITHOUT_FIELDS = (*PLAIN_KINDS, "sequencefile")
+TABLE_KINDS = tuple(name for name in INPUT_FORMATS if name not in KINDS_WITHOUT_FIELDS)
 BINARY_KINDS = tuple(row.name for row in INPUT_FORMATS.values() if row.signature)

@@ -8,13 +8,14 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
 
 from seq2sparse.arrays.packed_list import PackedList
 from seq2sparse.errors import InputError
 from seq2sparse.formats.file_names import TOKENS
-from seq2sparse.formats.input_formats import BINARY_KINDS, INPUT_FORMATS, KINDS_WITHOUT_FIELDS, PLAIN_KINDS
-from seq2sparse.formats.signatures import holds_tokens, signature
+from seq2sparse.formats.input_formats import BINARY_KINDS, INPUT_FORMATS, PLAIN_KINDS, TABLE_KINDS
+from seq2sparse.formats.signatures import signature
 from seq2sparse.formats.text.binary import check_is_text
 from seq2sparse.inputs import names
 from seq2sparse.inputs.file_list import InputFiles, input_file
@@ -24,6 +25,9 @@ from seq2sparse.inputs.opening import InputFile, head_of, mixed_kinds
 from seq2sparse.inputs.streams import is_spooled
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.storage.location import Entry, Location
+
+if TYPE_CHECKING:
+    from seq2sparse.inputs.tables.survey import Survey
 
 _JSON_OBJECT = re.compile(rb'(\xef\xbb\xbf)?\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 
@@ -40,8 +44,21 @@ class Corpus:
     is_local: bool
     options: InputOptions
     skipped: int
-    tokenized: bool
-    """Whether the values are StringTuples, as in an earlier run's tokenized-documents."""
+
+    @cached_property
+    def survey(self) -> "Survey":
+        """It needs Arrow, so it waits until the workers have been started."""
+        from seq2sparse.inputs.tables.survey import survey
+
+        return survey(self.examples, self.files, self.options)
+
+    @property
+    def tokenized(self) -> bool:
+        return self.survey.tokenized
+
+    @property
+    def has_tables(self) -> bool:
+        return any(kind in TABLE_KINDS for kind in self.kinds)
 
     @property
     def kinds(self) -> list[str]:
@@ -89,16 +106,14 @@ def discover(
         raise _nothing_to_read(entries, skipped)
     _check_unmixed(chosen)
     examples = _first_of_each_kind(chosen.values())
-    if any(file.kind in BINARY_KINDS and file.kind not in KINDS_WITHOUT_FIELDS for file in examples):
+    if any(file.kind in BINARY_KINDS and file.kind in TABLE_KINDS for file in examples):
         names.check_not_in_table(_folders_read_in_part(entries))
     rows = PackedList.of(
         (*found, like.kind, like.location) for found in listing if (like := chosen.get(_alike(found)))
     )
     size = sum(sizes[alike] for alike in chosen)
     is_local = all(file.holder.location.is_local for file in chosen.values())
-    return Corpus(
-        InputFiles(rows, ascii_based), examples, size, is_local, options, skipped, _is_tokenized(examples)
-    )
+    return Corpus(InputFiles(rows, ascii_based), examples, size, is_local, options, skipped)
 
 
 def _alike(found: Found) -> _Alike:
@@ -162,14 +177,6 @@ def _folders_read_in_part(entries: Sequence[Entry]) -> Iterable[Location]:
     return dict.fromkeys(
         entry.location.resolved() if entry.is_dir else entry.location.parent for entry in entries
     )
-
-
-def _is_tokenized(examples: Sequence[InputFile]) -> bool:
-    first = next((file for file in examples if file.kind == "sequencefile"), None)
-    tokenized = first is not None and holds_tokens(head_of(first))
-    if tokenized and (other := next((file for file in examples if file is not first), None)):
-        raise InputError(f"{first} holds tokens and {other} text; vectorize them in separate runs")
-    return tokenized
 
 
 def _nothing_to_read(entries: Sequence[Entry], skipped: int) -> InputError:

@@ -1,6 +1,8 @@
 """From a file's rows to documents: every one gets a key, and batches get an even size."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +13,7 @@ from numpy.typing import NDArray
 from seq2sparse.arrays.basics import batches, binary_parts, to_arrow
 from seq2sparse.arrays.buffers import gather_batches, lengths_of
 from seq2sparse.errors import InputError
+from seq2sparse.formats.tables.fields import LABEL, Carried, FieldTypes
 from seq2sparse.formats.tables.rows import Rows
 from seq2sparse.formats.text.lines import too_long
 from seq2sparse.inputs.readers import FileRange, Request
@@ -28,6 +31,13 @@ class Documents(NamedTuple):
     """The index in the corpus of each record's file, or MERGES where its key may repeat."""
     malformed: int
     """How many documents had bytes replaced."""
+    fields: pa.StructArray | None = None
+    """The label and the kept fields, as text. All batches of a corpus have the same, or all have none."""
+    field_types: FieldTypes = FieldTypes()
+
+    @property
+    def nbytes(self) -> int:
+        return int(self.keys.nbytes + self.texts.nbytes + (0 if self.fields is None else self.fields.nbytes))
 
 
 class RowNumbersNeeded(Exception):  # noqa: N818 (a request to the caller, not an error)
@@ -49,13 +59,31 @@ def documents_of(
         # The keys of short lines take more room than their texts.
         row_bytes = len(part.file.key) + ROW_DIGITS if keyed and rows.keys is None else 1
         sizes = binary_parts(rows.texts)[0] + row_bytes * np.arange(len(rows.texts) + 1)
+        for column in filter(None, rows.carried):
+            sizes += binary_parts(column.texts)[0]
+        fields, types = carry(rows.carried, len(rows.texts), request)
         for start, stop in batches(sizes, request.batch_bytes + request.batch_bytes // 2):
             own = None if rows.keys is None else rows.keys[start:stop]
             first = None if before is None else before + start + 1
             keys = _keys(own, stop - start, part, first) if keyed else pa.nulls(stop - start, pa.string())
             sources = np.full(stop - start, source, np.int32)
-            yield Documents(keys, rows.texts[start:stop], sources, 0 if start else rows.malformed)
+            malformed = 0 if start else rows.malformed
+            yield Documents(
+                keys, rows.texts[start:stop], sources, malformed, fields and fields[start:stop], types
+            )
         done += len(rows.texts)
+
+
+def carry(
+    columns: Sequence[Carried | None], count: int, request: Request
+) -> tuple[pa.StructArray | None, FieldTypes]:
+    """`Documents.fields` and its types. Records that are not from a table give no columns."""
+    if not request.carries:
+        return None, FieldTypes()
+    names = (LABEL, *request.options.kept_names)
+    absent = Carried(pa.nulls(count, pa.string()), pa.null())
+    texts, types = zip(*[column or absent for column in columns or [None] * len(names)], strict=True)
+    return pa.StructArray.from_arrays(texts, names), FieldTypes(tuple(zip(names, types, strict=True)))
 
 
 def _keys(own: pa.StringArray | None, count: int, part: FileRange, first_row: int | None) -> pa.StringArray:
@@ -82,11 +110,18 @@ def numbered_keys(stem: str, first_row: int, count: int) -> pa.StringArray:
 
 def regroup(all_documents: Iterable[Documents], batch_bytes: int) -> Iterator[Documents]:
     """Joins consecutive documents that fit in one batch, such as those of small files."""
-    return map(_join, gather_batches(all_documents, lambda d: d.texts.nbytes + d.keys.nbytes, batch_bytes))
+    return map(_join, gather_batches(all_documents, lambda documents: documents.nbytes, batch_bytes))
 
 
 def _join(held: list[Documents]) -> Documents:
     if len(held) == 1:
         return held[0]
-    keys, texts, sources, malformed = zip(*held, strict=True)
-    return Documents(pa.concat_arrays(keys), pa.concat_arrays(texts), np.concatenate(sources), sum(malformed))
+    keys, texts, sources, malformed, fields, types = zip(*held, strict=True)
+    return Documents(
+        pa.concat_arrays(keys),
+        pa.concat_arrays(texts),
+        np.concatenate(sources),
+        sum(malformed),
+        None if fields[0] is None else pa.concat_arrays(fields),
+        reduce(or_, types),
+    )

@@ -1,4 +1,4 @@
-"""One reader for each kind of file that holds many documents. Each gives the rows of a byte range."""
+"""Reading the rows of a byte range: what all readers share, and those of SequenceFiles and of lines."""
 
 from collections.abc import Iterator
 from pkgutil import resolve_name
@@ -7,22 +7,24 @@ from typing import BinaryIO, NamedTuple
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from seq2sparse.arrays.buffers import from_list
 from seq2sparse.errors import InputError
 from seq2sparse.formats.input_formats import BINARY_KINDS, INPUT_FORMATS
 from seq2sparse.formats.sequencefile.reader import Header, read_header, read_records
-from seq2sparse.formats.tables.rows import Fields, Rows, count_replaced
+from seq2sparse.formats.tables.fields import LABEL
+from seq2sparse.formats.tables.rows import Fields, Rows, Wanted, count_replaced
+from seq2sparse.formats.tables.values import decode_texts, key_texts
 from seq2sparse.formats.text.chunks import read_chunks, read_lines_until, seek_line
 from seq2sparse.formats.text.lines import line_blocks, split_lines
 from seq2sparse.formats.writables import classes
-from seq2sparse.formats.writables.coding import decode, to_text
+from seq2sparse.formats.writables.coding import decode
 from seq2sparse.inputs.opening import InputFile, open_input
+from seq2sparse.limits import MAX_RECORD_BYTES
 from seq2sparse.options.reading import InputOptions
 
 _TEXT_CLASSES = (classes.TEXT, classes.BYTES)
 _KEY_CLASSES = (*_TEXT_CLASSES, classes.INT, classes.LONG, classes.VINT, classes.VLONG, classes.NULL)
-# How much of a JSON Lines file must show each of several text fields.
-_FIELD_SEARCH_BYTES = 4 << 20
+# MongoDB exports its ids as {"_id": {"$oid": "..."}}.
+_USUAL_KEYS = ("id", "_id.$oid", "_id")
 
 
 class FileRange(NamedTuple):
@@ -41,11 +43,21 @@ class Request(NamedTuple):
     tokenized: bool
     own_keys: bool
     batch_bytes: int
+    carries: bool = False
+    """Whether to read the label and the kept fields."""
+    record_bytes: int = MAX_RECORD_BYTES
 
     @property
     def fields(self) -> Fields:
-        key = (self.options.key_field or "id") if self.own_keys else None
-        return Fields(self.options.text_fields, key, key_required=self.options.key_field is not None)
+        options = self.options
+        key = Wanted((options.key_field,), "--keyField") if options.key_field else Wanted(_USUAL_KEYS)
+        label = Wanted((options.label_field,), "--labelField") if options.label_field else Wanted((LABEL,))
+        kept = [Wanted((name,), "--keepField") for name in options.kept_names]
+        return Fields(
+            tuple(Wanted((name,), "--textField") for name in options.text_fields),
+            key if self.own_keys else Wanted(()),
+            (label, *kept) if self.carries else (),
+        )
 
 
 def read_rows(part: FileRange, request: Request) -> Iterator[Rows]:
@@ -68,21 +80,14 @@ def sequencefile(stream: BinaryIO, part: FileRange, request: Request) -> Iterato
     for raw_keys, values, offset in records:
         where = f"{name} at or after byte {offset}"
         decoded = decode(header.value_class, values, where)
-        texts, malformed = (values, 0) if request.tokenized else to_text(decoded)
+        texts, malformed = (
+            (values, 0) if request.tokenized else decode_texts(decoded, request.options.decoding, where)
+        )
         keys = None
         if request.own_keys and header.key_class != classes.NULL:
             keys = decode(header.key_class, raw_keys, where)
-            keys = _key_texts(keys) if header.key_class in _TEXT_CLASSES else pc.cast(keys, pa.string())
+            keys = key_texts(keys) if header.key_class in _TEXT_CLASSES else pc.cast(keys, pa.string())
         yield Rows(texts, keys, malformed, repeats_merge=header.key_class == classes.TEXT)
-
-
-def _key_texts(raw: pa.BinaryArray) -> pa.StringArray:
-    """A byte that is not UTF-8 becomes an escape, since with U+FFFD different keys would merge."""
-    keys, malformed = to_text(raw)
-    if malformed:
-        escaped = [key.decode(errors="backslashreplace").encode() for key in raw.to_pylist()]
-        return from_list(escaped).view(pa.string())
-    return keys
 
 
 def _check_classes(header: Header, name: str, request: Request) -> None:
@@ -104,51 +109,23 @@ def _check_classes(header: Header, name: str, request: Request) -> None:
 
 
 def lines(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
-    for block in _blocks(stream, part, request.options, request.batch_bytes):
+    for block in text_blocks(stream, part, request):
         yield Rows(split_lines(block))
 
 
-def jsonl(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
-    from seq2sparse.formats.tables.jsonl import check_text_fields, read_jsonl
-
-    def line_name(line: int) -> str:
-        earlier = _blocks(stream, part._replace(start=0, stop=part.start), options, 1) if part.start else []
-        line += sum(block.count(b"\n") for block in earlier)
-        return f"{part.file}, line {line + 1}"
-
-    options = request.options
-    if len(options.text_fields) > 1 and not part.start:
-        # A stream of its own, since a decompressor closes the one that it reads.
-        with open_input(part.file) as start:
-            whole = part._replace(stop=part.file.size)
-            head = next(_blocks(start, whole, options, _FIELD_SEARCH_BYTES), bytearray())
-        check_text_fields(head, request.fields, str(part.file))
-    blocks = _blocks(stream, part, options, request.batch_bytes)
-    return read_jsonl(blocks, request.fields, options.decode_errors, line_name)
-
-
-def delimited(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
-    from seq2sparse.formats.tables.delimited import HEADER_BYTES, read_delimited
-
-    blocks = _blocks(stream, part, request.options, max(request.batch_bytes, HEADER_BYTES))
-    return read_delimited(blocks, part.file.kind, request.fields, str(part.file))
-
-
-def parquet(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
-    from seq2sparse.formats.tables.parquet import read_parquet
-
-    share = (part.start, part.stop, part.file.size)
-    return read_parquet(stream, str(part.file), request.fields, part=share, batch_bytes=request.batch_bytes)
-
-
-def _blocks(
-    stream: BinaryIO, part: FileRange, options: InputOptions, block_bytes: int
+def text_blocks(
+    stream: BinaryIO, part: FileRange, request: Request, least_bytes: int = 0
 ) -> Iterator[bytearray]:
-    """The lines that begin in the range, as UTF-8."""
+    """The lines that begin in the range, as UTF-8, about a batch at a time."""
+    chunks = text_chunks(stream, part, request)
+    return line_blocks(chunks, str(part.file), max(request.batch_bytes, least_bytes), request.record_bytes)
+
+
+def text_chunks(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[bytes]:
     name = str(part.file)
     offset = seek_line(stream, part.start, part.stop)
     if part.stop - part.start == part.file.size:
         chunks = read_chunks(stream, name)
     else:
         chunks = read_lines_until(stream, part.stop)
-    return line_blocks(options.decoding.to_utf8(chunks, name, offset=offset, lines=True), name, block_bytes)
+    return request.options.decoding.to_utf8(chunks, name, offset=offset, lines=True)

@@ -6,12 +6,11 @@ from itertools import groupby, pairwise
 from typing import Any
 
 from seq2sparse.formats.input_formats import INPUT_FORMATS
-from seq2sparse.formats.text.compression import compression_of
 from seq2sparse.inputs.discover import Corpus
-from seq2sparse.inputs.documents import Documents, documents_of, regroup
+from seq2sparse.inputs.documents import Documents, carry, documents_of, regroup
 from seq2sparse.inputs.file_list import InputFiles
-from seq2sparse.inputs.opening import InputFile, head_of
 from seq2sparse.inputs.readers import FileRange, Request, read_rows
+from seq2sparse.inputs.tables.cutting import cut_points
 from seq2sparse.inputs.text_files import read_text_files
 from seq2sparse.options.reading import InputOptions
 
@@ -26,6 +25,8 @@ class Split:
     ranges: Sequence[FileRange]
     options: InputOptions
     tokenized: bool
+    carries: bool = False
+    """Whether its documents have `fields`, as all do in a corpus with a table."""
 
     @property
     def size(self) -> int:
@@ -62,10 +63,11 @@ def plan_splits(corpus: Corpus, split_bytes: int) -> list[Split]:
             groups.append(_WholeFiles(corpus.files[first:stop], first))
 
     for index, size in enumerate(corpus.files.sizes()):
-        if size > split_bytes and _is_splittable(file := corpus.files[index], corpus.options):
+        if size > split_bytes and (
+            cuts := cut_points(file := corpus.files[index], corpus.options, split_bytes)
+        ):
             end_group(index)
-            count = -(-size // split_bytes)
-            for start, stop in pairwise(size * number // count for number in range(count + 1)):
+            for start, stop in pairwise([0, *cuts, size]):
                 groups.append((FileRange(file, index, start, stop, None if start else 0),))
             first, room = index + 1, split_bytes
             continue
@@ -74,14 +76,7 @@ def plan_splits(corpus: Corpus, split_bytes: int) -> list[Split]:
             first, room = index, split_bytes
         room -= size + FILE_COST_BYTES
     end_group(len(corpus.files))
-    return [Split(group, corpus.options, corpus.tokenized) for group in groups]
-
-
-def _is_splittable(file: InputFile, options: InputOptions) -> bool:
-    if (splits := INPUT_FORMATS[file.kind].splits) != "lines":
-        return splits != "never"
-    head = head_of(file)
-    return not compression_of(head, str(file)) and options.decoding.can_start_at_any_line(head)
+    return [Split(group, corpus.options, corpus.tokenized, corpus.has_tables) for group in groups]
 
 
 def read_documents(split: Split, batch_bytes: int) -> Iterator[Documents]:
@@ -96,10 +91,11 @@ def read_texts(split: Split, batch_bytes: int) -> Iterator[Documents]:
 
 def _read(split: Split, batch_bytes: int, keyed: bool) -> Iterator[Documents]:
     wants_own_keys = keyed and split.options.repeated_keys != "number"
-    request = Request(split.options, split.tokenized, wants_own_keys, batch_bytes)
+    request = Request(split.options, split.tokenized, wants_own_keys, batch_bytes, keyed and split.carries)
     for one_a_file, ranges in groupby(split.ranges, lambda part: part.file.kind == "files"):
         if one_a_file:
-            yield from read_text_files(ranges, request, keyed)
+            for documents in read_text_files(ranges, request, keyed):
+                yield documents._replace(fields=carry((), len(documents.keys), request)[0])
             continue
         for part in ranges:
             yield from documents_of(read_rows(part, request), part, request, keyed)
@@ -112,7 +108,7 @@ def needs_row_numbers(corpus: Corpus) -> bool:
 
 
 def _counts_rows(kind: str) -> bool:
-    return INPUT_FORMATS[kind].splits in ("lines", "bytes")
+    return INPUT_FORMATS[kind].splits not in ("never", "row groups")
 
 
 def number_splits(

@@ -13,7 +13,6 @@ from seq2sparse.formats.text.lines import too_long
 from seq2sparse.inputs.documents import MERGES, ROW_DIGITS, Documents
 from seq2sparse.inputs.opening import InputFile, open_input
 from seq2sparse.inputs.readers import FileRange, Request
-from seq2sparse.limits import MAX_RECORD_BYTES
 from seq2sparse.options.reading import InputOptions
 
 
@@ -22,7 +21,7 @@ def read_text_files(ranges: Iterable[FileRange], request: Request, keyed: bool) 
     held: list[FileRange] = []
     texts, offsets = bytearray(), [0]
     for part in ranges:
-        _append_text(texts, part.file, request.options)
+        _append_text(texts, part.file, request)
         held.append(part)
         offsets.append(len(texts))
         if len(texts) >= request.batch_bytes:
@@ -32,12 +31,12 @@ def read_text_files(ranges: Iterable[FileRange], request: Request, keyed: bool) 
         yield _documents(held, texts, offsets, request.options, keyed)
 
 
-def _append_text(texts: bytearray, file: InputFile, options: InputOptions) -> None:
+def _append_text(texts: bytearray, file: InputFile, request: Request) -> None:
     name, start = str(file), len(texts)
     with open_input(file) as stream:
-        for chunk in options.decoding.to_utf8(read_chunks(stream, name), name):
+        for chunk in request.options.decoding.to_utf8(read_chunks(stream, name), name):
             texts += chunk
-            if max(file.size, len(texts) - start) > MAX_RECORD_BYTES:
+            if max(file.size, len(texts) - start) > request.record_bytes:
                 raise too_long(f"{name}, which is one document without --inputFormat lines, has a text")
 
 

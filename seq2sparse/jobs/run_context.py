@@ -5,7 +5,7 @@ Nothing here imports NumPy, so the workers start, and load it, while this proces
 
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, Literal
@@ -19,6 +19,7 @@ from seq2sparse.inputs.advice import check_fields_apply, explaining_one_document
 from seq2sparse.inputs.discover import Corpus, discover
 from seq2sparse.inputs.streams import spool
 from seq2sparse.jobs.executors import check_reach, cluster_budget
+from seq2sparse.jobs.reading_budget import with_room_to_read
 from seq2sparse.limits import MIB
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.reading import InputOptions
@@ -129,9 +130,16 @@ def _find_corpus(
 def _local_driver(
     run: RunOptions, budget: Budget, corpus: Corpus, output: Output, progress: Progress
 ) -> Iterator[Driver]:
-    if run.workers and budget.workers < run.workers:
-        progress.note(f"the memory has room for {budget.workers} of the {run.workers} workers")
-    with LocalEngine(min(budget.workers, 1 + corpus.size // _INPUT_PER_WORKER)) as engine:
+    useful = 1 + corpus.size // _INPUT_PER_WORKER
+    with ExitStack() as stack:
+        # The workers start while this process looks at the input, which seldom finds that they are too many.
+        engine = stack.enter_context(LocalEngine(started := min(budget.workers, useful)))
+        budget = with_room_to_read(budget, run.memory, corpus)
+        if budget.workers < started:
+            stack.close()
+            engine = stack.enter_context(LocalEngine(budget.workers))
+        if run.workers and budget.workers < run.workers:
+            progress.note(f"the memory has room for {budget.workers} of the {run.workers} workers")
         yield Driver(Workspace(output.scratch, output.pending, budget, runs_once=True), engine, progress)
 
 

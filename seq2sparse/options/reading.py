@@ -2,16 +2,20 @@
 
 from dataclasses import dataclass
 
+from seq2sparse.errors import OptionError
 from seq2sparse.formats.input_formats import INPUT_FORMATS
 from seq2sparse.formats.text.decoding import Decoding, find_encoding
 from seq2sparse.options.declaration import option
 from seq2sparse.options.groups import VECTOR_JOBS
-from seq2sparse.options.kinds import NAME, NAMES, TEXT, choice
+from seq2sparse.options.kinds import NAME, NAMES, SWITCH, TEXT, choice
 
 _CHARSET = TEXT._replace(
     wanted="a known encoding, such as UTF-8, windows-1252 or GB18030",
     fits=lambda name: TEXT.fits(name) and find_encoding(name),
 )
+_KEPT_NAMES = NAMES._replace(fits=lambda names: names in ((), []) or NAMES.fits(names))
+# The other columns of a result in Parquet.
+_TAKEN_NAMES = ("key", "indices", "values")
 
 
 @dataclass(frozen=True)
@@ -35,15 +39,49 @@ class InputOptions:
         "--keyField",
         NAME,
         None,
-        "The field that holds the key. By default id, or else the file and row number.",
+        "The field that holds the key. By default id or _id, or else the file and row number.",
         only_for=VECTOR_JOBS,
     )
-    charset: str = option("-c --charset", _CHARSET, "utf-8", "The encoding of text files.")
-    decode_errors: str = option(
+    label_field: str | None = option(
+        "--labelField",
+        NAME,
+        None,
+        "The field that holds each row's label. By default label, if there is one.",
+        only_for=VECTOR_JOBS,
+        absent=None,
+    )
+    keep_fields: tuple[str, ...] = option(
+        "--keepField",
+        _KEPT_NAMES,
+        (),
+        "Another field to carry into the result, with its type. May be repeated.",
+        only_for=VECTOR_JOBS,
+        absent=(),
+    )
+    no_header: bool = option(
+        "--noHeader",
+        SWITCH,
+        False,
+        "The first row is data. Give fields by their numbers, from 1.",
+        absent=False,
+    )
+    quoting: str | None = option(
+        "--quoting",
+        choice(("double", "backslash", "none")),
+        None,
+        'Whether a quote in a cell of CSV or TSV is written as "" (the default), as \\" or as itself.',
+        absent=None,
+    )
+    sheet: str | None = option(
+        "--sheet", NAME, None, "The sheet of an Excel file. By default, the one with the text.", absent=None
+    )
+    charset: str = option("-c --charset", _CHARSET, "utf-8", "The encoding of text files and of binary text.")
+    decode_errors: str | None = option(
         "--decodeErrors",
         choice(("strict", "replace")),
-        "strict",
-        "Whether bytes that are not in the charset stop the run or become U+FFFD.",
+        None,
+        "Whether bytes that are not in the charset stop the run or become U+FFFD. By default they stop it, "
+        "except in the UTF-8 of a binary format.",
     )
     repeated_keys: str | None = option(
         "--repeatedKeys",
@@ -53,6 +91,19 @@ class InputOptions:
         "Text keys in SequenceFiles merge and other repeats are an error.",
         only_for=VECTOR_JOBS,
     )
+
+    def __post_init__(self) -> None:
+        relabelled = (self.label_field or "label").casefold() != "label"
+        for name in self.keep_fields:
+            if name in _TAKEN_NAMES or (name == "label" and relabelled):
+                raise OptionError(
+                    f"--keepField {name}: the result has a column of that name already; rename the field"
+                )
+
+    @property
+    def kept_names(self) -> tuple[str, ...]:
+        """Each once, and without the label, which is carried anyway."""
+        return tuple(name for name in dict.fromkeys(self.keep_fields) if name != "label")
 
     @property
     def decoding(self) -> Decoding:

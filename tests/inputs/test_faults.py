@@ -6,7 +6,10 @@ import zlib
 import pytest
 
 from seq2sparse.errors import InputError, StorageError
+from seq2sparse.inputs.readers import Request, read_rows
 from seq2sparse.inputs.splits import plan_splits, read_documents, read_texts
+from seq2sparse.inputs.tables.readers import whole
+from seq2sparse.inputs.text_files import read_text_files
 from seq2sparse.limits import MAX_KEY_BYTES, MAX_RECORD_BYTES
 from tests.inputs.reading import find, pairs_of, read, refusal, write
 from tests.support.paths import DATA
@@ -64,7 +67,7 @@ def test_a_long_key_is_refused_unless_keys_are_not_needed(tmp_path):
     assert len(read(write(tmp_path / "f.csv", f"id,text\n{'k' * MAX_KEY_BYTES},x"))) == 1
     path = write(tmp_path / "f.csv", f"id,text\n{'k' * (MAX_KEY_BYTES + 1)},x")
     assert "longer than 65,535 bytes" in refusal(path)
-    (split,) = plan_splits(find(path, key_field="absent"), 1 << 20)
+    (split,) = plan_splits(find(path), 1 << 20)
     assert [batch.texts.to_pylist() for batch in read_texts(split, 100)] == [["x"]]
 
 
@@ -74,18 +77,22 @@ def test_a_text_file_past_the_limit_is_refused_without_reading_it(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("module", "name", "start", "repeated", "input_format"),
+    ("name", "start", "repeated", "input_format"),
     [
-        ("inputs.text_files", "f.gz", b"", b"a\n", None),
-        ("formats.text.lines", "f.gz", b"", b"a", "lines"),
-        ("formats.text.lines", "f.jsonl.gz", b'{"text": "', b"a", None),
-        ("formats.tables.delimited", "f.csv.gz", b'text\n"', b"a\n", None),
+        ("f.gz", b"", b"a\n", None),
+        ("f.gz", b"", b"a", "lines"),
+        ("f.jsonl.gz", b'{"text": "', b"a", None),
+        ("f.json.gz", b'[{"text": "', b"a", None),
+        ("f.csv.gz", b'text\n"', b"a\n", None),
     ],
 )
-def test_a_decompression_bomb_stops_at_the_limit(
-    tmp_path, monkeypatch, module, name, start, repeated, input_format
-):
-    monkeypatch.setattr(f"seq2sparse.{module}.MAX_RECORD_BYTES", 1 << 20)
+def test_a_decompression_bomb_stops_at_the_limit(tmp_path, name, start, repeated, input_format):
     gigabytes = gzip.compress(repeated * (1 << 20)) * 10_000
-    path = write(tmp_path / name, gzip.compress(start) + gigabytes)
-    assert "the limit for one document" in refusal(path, input_format=input_format)
+    corpus = find(write(tmp_path / name, gzip.compress(start) + gigabytes), input_format=input_format)
+    (file,), request = corpus.files, Request(corpus.options, False, True, 1 << 16, record_bytes=1 << 20)
+    with pytest.raises(InputError, match="the limit for one document"):
+        list(
+            read_text_files([whole(file)], request, True)
+            if file.kind == "files"
+            else read_rows(whole(file), request)
+        )

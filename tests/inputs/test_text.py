@@ -118,3 +118,9 @@ def test_batches_stay_near_their_size_for_compressed_input_and_for_short_lines(t
     batches = batches_of(find(path, input_format="lines"), batch_bytes=50_000)
     assert sum(len(batch.keys) for batch in batches) == 100_000
     assert max(batch.keys.nbytes + batch.texts.nbytes for batch in batches) < 150_000
+
+
+@pytest.mark.parametrize(("charset", "mark"), [("UTF-32", ""), ("UTF-32LE", "\ufeff"), ("UTF-32BE", "")])
+def test_utf_32_is_not_taken_for_utf_16(tmp_path, charset, mark):
+    path = write(tmp_path / "f.csv", f"{mark}id,text\n1,café\n".encode(charset))
+    assert read(path, charset=charset, split_bytes=8) == [("1", "café")]

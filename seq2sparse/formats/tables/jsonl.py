@@ -1,151 +1,204 @@
-"""JSON Lines: one object a line. Blank lines are not rows.
+"""Rows from JSON objects. A field that an object lacks is null.
 
-Arrow parses a block whose rows all look like its first. Any other block is parsed line by line, which
-defines what is right: numbers stay as typed, names match in any case, and a fault is given its line.
+`rows_of` defines what is right: numbers stay as typed, names match in any case, and a fault is given its
+line. Arrow parses a block of JSON Lines instead where it is sure to give the same.
 """
 
 import json
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import reduce
+from itertools import islice
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.json
 
+from seq2sparse.arrays.basics import offsets_of, to_arrow
 from seq2sparse.arrays.buffers import from_list
 from seq2sparse.errors import InputError
-from seq2sparse.formats.tables.rows import Fields, Rows, find_field, join_texts
+from seq2sparse.formats.tables.fields import Carried, from_column, optional_texts, wider
+from seq2sparse.formats.tables.json_objects import Located, Number, objects_by_line
+from seq2sparse.formats.tables.rows import Fields, Rows, join_texts, spellings
+from seq2sparse.formats.tables.values import string_tuples
+from seq2sparse.formats.text.lines import LineName
 
-# Names a line in a message, given how many lines of the blocks come before it.
-LineName = Callable[[int], str]
-
-# Numbers stay as they were typed. NaN, which pandas writes for a missing text, is null.
-_AS_TYPED = json.JSONDecoder(parse_int=str, parse_float=str, parse_constant=lambda _: None, strict=False)
 _NOT_AN_OBJECT = re.compile(rb"\n[^{]")
 _NEGATIVE_ZERO = re.compile(rb"-0\s*[,}]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
-_LINE = re.compile(rb"[^\n]*\n")
-_HINT = "each line must hold one JSON object (jq -c '.[]' makes that from an array)"
+_ROWS_EXAMINED = 1000
+_ARROW_TYPES = {str: pa.string(), int: pa.int64(), bool: pa.bool_()}
 
 
-def read_jsonl(
-    blocks: Iterable[bytearray], fields: Fields, errors: str, line_name: LineName
-) -> Iterator[Rows]:
-    """The rows of blocks of whole lines. `errors` says what half of a surrogate pair does."""
-    line = 0
-    for block in blocks:
-        lines = block.count(b"\n")
-        yield parse_uniform(block, lines, fields) or parse_each(block, line, fields, errors, line_name)
-        line += lines
+class JsonReader:
+    """`errors` says what half of a surrogate pair does. With `tokenized`, each text is a list of tokens."""
+
+    def __init__(self, fields: Fields, errors: str | None, tokenized: bool, line_name: LineName) -> None:
+        self._fields, self._errors, self._tokenized, self._line_name = fields, errors, tokenized, line_name
+
+    def read_lines(self, blocks: Iterable[bytearray]) -> Iterator[Rows]:
+        line = 0
+        for block in blocks:
+            lines = block.count(b"\n")
+            uniform = None if self._tokenized else parse_uniform(block, lines, self._fields)
+            yield uniform or self.rows_of(objects_by_line(block, line, self._line_name))
+            line += lines
+
+    def rows_of(self, objects: Iterable[Located]) -> Rows:
+        fields = self._fields
+        texts: list[Any] = []
+        keys, others = [], []
+        layouts: dict[tuple[str, ...], list[str | None]] = {}
+        for parsed, line, _ in objects:
+            try:
+                row = with_inner_fields(parsed, fields)
+                if (names := tuple(row)) not in layouts:
+                    layouts[names] = [wanted.find(names, "the row") for wanted in fields.all]
+                text_names, key_name, other_names = fields.apart(layouts[names])
+                if self._tokenized:
+                    texts.append([token for name in text_names for token in self._tokens(row, name)])
+                else:
+                    texts.append(b"\n".join([self._text(row.get(name), name) for name in text_names]))
+                key = row.get(key_name)
+                is_no_key = isinstance(key, dict | list) and not fields.key.option
+                keys.append(b"" if is_no_key else self._text(key, key_name))
+                others.append([self._carried(row.get(name), name) for name in other_names])
+            except InputError as error:
+                raise InputError(f"{self._line_name(line)}: {error}") from None
+        joined = _string_tuples(texts) if self._tokenized else from_list(texts).view(pa.string())
+        carried = [_column(values) for values in zip(*others, strict=True)]
+        return Rows(joined, from_list(keys).view(pa.string()), carried=carried)
+
+    def _text(self, value: object, name: str | None) -> bytes:
+        if isinstance(value, str):
+            try:
+                return value.encode()
+            except UnicodeEncodeError as error:
+                if self._errors == "replace":
+                    return _SURROGATE.sub("\ufffd", value).encode()
+                raise InputError(
+                    f"{name!r} holds half a character, {value[error.start]!a}; pass --decodeErrors replace"
+                ) from None
+        if isinstance(value, dict):
+            inner = f"{name}.{next(iter(value), 'NAME')}"
+            raise InputError(f"{name!r} holds an object, not text; choose a field of it, such as {inner!r}")
+        if isinstance(value, list):
+            raise InputError(
+                f"{name!r} holds a list, not text; choose another with --textField or --keyField"
+            )
+        return b"" if value is None else json.dumps(value).encode()
+
+    def _tokens(self, row: dict[Any, Any], name: str | None) -> list[bytes]:
+        tokens = row.get(name) or []
+        if not isinstance(tokens, list):
+            raise InputError(
+                f"{name!r} is not a list of tokens, as it is in the first row; give all one form"
+            )
+        return [self._text(token, name) for token in tokens if token is not None]
+
+    def _carried(self, value: object, name: str | None) -> tuple[bytes | None, pa.DataType]:
+        text = json.dumps(_with_numbers(value)) if isinstance(value, dict | list) else value
+        return None if value is None else self._text(text, name), _type_of(value)
 
 
-def check_text_fields(block: bytearray, fields: Fields, name: str) -> None:
-    """Refuses a text field that no row of the block has: one row may lack a title, but not all of them."""
-    names: dict[str, Any] = {}
-    for match in _LINE.finditer(block):
-        try:
-            names |= _parse_line(match[0]) or {}
-        except InputError:
-            return  # reading the rows names this fault with its line
-    if names:
-        fields.find_texts(list(names), name)
+def check_has_text(objects: Iterable[Located], fields: Fields, name: str) -> None:
+    """Refuses a file that keeps its texts in another field.
+
+    A file may lack them altogether, since writers leave out null fields: but then it has one row, or no
+    other text.
+    """
+    rows = [with_inner_fields(row, fields) for row, _, _ in islice(objects, _ROWS_EXAMINED)]
+    names = list({name: None for row in rows for name in row})
+    if len(rows) < 2 or any(spellings(wanted.names[0], names) for wanted in fields.texts):
+        return
+    known = {found for wanted in fields.all for each in wanted.names for found in spellings(each, names)}
+    if any(type(row[name]) is str for row in rows for name in row.keys() - known):
+        fields.texts[0].require(names, name)
 
 
-def parse_each(block: bytearray, first_line: int, fields: Fields, errors: str, line_name: LineName) -> Rows:
-    """The rows of any block."""
-    keys, texts = [], []
-    layouts: dict[tuple[str, ...], tuple[list[str | None], str | None]] = {}
-    for line, match in enumerate(_LINE.finditer(block), first_line):
-        try:
-            row = _parse_line(match[0])
-            if row is None:
-                continue
-            names = tuple(row)
-            if names not in layouts:
-                layouts[names] = _layout(names, fields)
-            text_names, key_name = layouts[names]
-            texts.append(b"\n".join([_value(row, name, errors) for name in text_names]))
-            keys.append(_value(row, key_name, errors))
-        except InputError as error:
-            raise InputError(f"{line_name(line)}: {error}") from None
-    return Rows(from_list(texts).view(pa.string()), from_list(keys).view(pa.string()))
-
-
-def _parse_line(line: bytes) -> dict[str, Any] | None:
-    # Files that were joined with cat keep their byte-order marks.
-    text = line.decode().lstrip("\ufeff")
-    if text.isspace():
-        return None
-    try:
-        row = _AS_TYPED.decode(text)
-    except json.JSONDecodeError as error:
-        raise InputError(
-            f"not JSON ({error.msg.removesuffix(' at')}, column {error.pos + 1}); {_HINT}"
-        ) from None
-    except RecursionError:
-        raise InputError("the row is nested too deeply; keep only the fields that you need") from None
-    if not isinstance(row, dict):
-        raise InputError(f"found {text.strip()[:30]!r}; {_HINT}")
+def with_inner_fields(row: dict[Any, Any], fields: Fields) -> dict[Any, Any]:
+    """The row with `outer.inner` for the fields of each object that a wanted name leads into."""
+    for outer in fields.outer_names:
+        for name in [name for name in row if name.casefold() == outer and isinstance(row[name], dict)]:
+            row = {f"{name}.{inner}": value for inner, value in row[name].items()} | row
     return row
 
 
-def _layout(names: tuple[str, ...], fields: Fields) -> tuple[list[str | None], str | None]:
-    """The text fields and the key field as a row spells them. It needs at least one text field."""
-    texts = [find_field(wanted, names, "the row") for wanted in fields.texts]
-    if not any(texts):
-        fields.find_texts(names, "the row")
-    return texts, fields.find_key(names, "the row")
+def _type_of(value: object) -> pa.DataType:
+    """An object is kept as JSON text, and so is a list of objects or of mixed values."""
+    if isinstance(value, Number):
+        if not value.lstrip("-").isdecimal():
+            return pa.float64()
+        return pa.int64() if len(value) < 21 and -(2**63) <= int(value) < 2**63 else pa.string()
+    if isinstance(value, list):
+        plain = all(type(item) is str or _type_of(item) != pa.string() for item in value)
+        return reduce(wider, [pa.list_(_type_of(item)) for item in value or [None]]) if plain else pa.string()
+    return pa.null() if value is None else pa.bool_() if isinstance(value, bool) else pa.string()
 
 
-def _value(row: dict[str, Any], name: str | None, errors: str) -> bytes:
-    value = None if name is None else row[name]
-    if value is None:
-        return b""
-    if isinstance(value, bool):
-        return json.dumps(value).encode()
-    if not isinstance(value, str):
-        found = "a list" if isinstance(value, list) else "an object"
-        raise InputError(f"{name!r} holds {found}, not text; choose another with --textField or --keyField")
-    try:
-        return value.encode()
-    except UnicodeEncodeError as error:
-        if errors == "replace":
-            return _SURROGATE.sub("\ufffd", value).encode()
-        raise InputError(
-            f"{name!r} holds half a character, {value[error.start]!a}; pass --decodeErrors replace"
-        ) from None
+def _with_numbers(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _with_numbers(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return list(map(_with_numbers, value))
+    return json.loads(value) if isinstance(value, Number) else value
+
+
+def _column(values: Sequence[tuple[bytes | None, pa.DataType]]) -> Carried:
+    texts, types = zip(*values, strict=True)
+    return Carried(optional_texts(texts), reduce(wider, set(types)))
+
+
+def _string_tuples(rows: list[list[bytes]]) -> pa.BinaryArray:
+    offsets = offsets_of(np.array(list(map(len, rows)), np.int64)).astype(np.int32)
+    tokens = from_list([token for row in rows for token in row]).view(pa.string())
+    return string_tuples([pa.ListArray.from_arrays(to_arrow(offsets), tokens)])
 
 
 def parse_uniform(block: bytearray, lines: int, fields: Fields) -> Rows | None:
-    """What `parse_each` gives, but in Arrow; None unless every row has the first one's fields and types."""
+    """What `rows_of` gives, but in Arrow; None unless every row has the first one's fields and types."""
     if not block.startswith(b"{") or _NOT_AN_OBJECT.search(block):
         return None
     try:
         first = json.loads(block[: block.index(b"\n")])
-        text_names, key_name = fields.find_texts(list(first), ""), fields.find_key(list(first), "")
-        types = dict.fromkeys(text_names, pa.string())
-        if key_name is not None:
-            types.setdefault(key_name, pa.int64() if isinstance(first[key_name], int) else pa.string())
+        names = [wanted.find(list(first), "") for wanted in fields.all]
+        types = {name: _ARROW_TYPES[type(first[name])] for name in names if name is not None}
+        if None in fields.apart(names)[0] or _may_differ_from_first(block, names, fields):
+            return None
         table = pyarrow.json.read_json(
             pa.BufferReader(block),
             pyarrow.json.ReadOptions(use_threads=False, block_size=len(block)),
             pyarrow.json.ParseOptions(pa.schema(types), unexpected_field_behavior="ignore"),
         )
         table.validate(full=True)
-    except (InputError, ValueError, RecursionError, pa.ArrowException):
+    except (InputError, KeyError, ValueError, RecursionError, pa.ArrowException):
         return None
-    # Arrow gives null for a missing field, and never looks at one that the first row lacks.
+    # Arrow gives null for a missing field, which the row may spell in another way.
     if len(table) != lines or any(column.null_count for column in table.columns):
         return None
     # Some versions of Arrow read -0 as 0.
-    if key_name is not None and types[key_name] == pa.int64() and _NEGATIVE_ZERO.search(block):
+    if pa.int64() in types.values() and _NEGATIVE_ZERO.search(block):
         return None
-    if key_name is None and fields.key and _may_have_field(block, fields.key):
-        return None
-    texts = join_texts([table[name].chunk(0) for name in text_names])
-    return Rows(texts, None if key_name is None else pc.cast(table[key_name].chunk(0), pa.string()))
+    texts, keys, carried = fields.apart([None if name is None else table[name].chunk(0) for name in names])
+    joined = join_texts([pc.cast(column, pa.string()) for column in texts])
+    others = [None if column is None else from_column(column) for column in carried]
+    return Rows(joined, keys and pc.cast(keys, pa.string()), carried=others)
 
 
-def _may_have_field(block: bytearray, name: str) -> bool:
-    return bool(re.search(rb'"(?i: *%s *)"\s*:' % re.escape(name.encode()), block))
+def _may_differ_from_first(block: bytearray, found: list[str | None], fields: Fields) -> bool:
+    """Whether a row may have a wanted name that the first lacks or spells otherwise, unseen by Arrow."""
+    doubtful = {
+        part
+        for wanted, name in zip(fields.all, found, strict=True)
+        if wanted.names and name != wanted.names[0]
+        for each in wanted.names
+        for part in (each.strip(), each.strip().partition(".")[0])
+    }
+    if not all(name.isascii() and "/" not in name for name in doubtful):
+        return True  # it may be written with escapes
+    if not doubtful:
+        return False
+    pattern = rb'"((?i: *(?:%s) *))"\s*:' % "|".join(map(re.escape, sorted(doubtful))).encode()
+    return not {name.decode() for name in set(re.findall(pattern, block))} <= set(found)

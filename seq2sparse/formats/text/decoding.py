@@ -1,4 +1,4 @@
-"""The one place where bytes become text. A byte-order mark overrides the charset."""
+"""The one place where bytes become text. A byte-order mark overrides any charset but UTF-32."""
 
 import codecs
 import io
@@ -26,23 +26,30 @@ def find_encoding(charset: str) -> webencodings.Encoding | None:
 
 @dataclass(frozen=True)
 class Decoding:
-    """How to read text. `errors` is "strict" or "replace", and `remedy` ends the message of "strict"."""
+    """How to read text. Bytes that do not decode stop the run with `remedy`, unless `errors` is "replace"."""
 
     charset: str = "utf-8"
-    errors: str = "strict"
+    errors: str | None = None
     remedy: str = "name its encoding with --charset (such as windows-1252), or pass --decodeErrors replace"
 
     @property
     def is_ascii_based(self) -> bool:
         """Unlike UTF-16, UTF-32 and EBCDIC."""
-        named = find_encoding(self.charset)
-        assert named
-        return bool(named.codec_info.decode(b"\n", "replace")[0] == "\n")
+        return bool(self.encoding.codec_info.decode(b"\n", "replace")[0] == "\n")
+
+    @property
+    def encoding(self) -> webencodings.Encoding:
+        encoding = find_encoding(self.charset)
+        assert encoding
+        return encoding
+
+    @property
+    def is_utf8(self) -> bool:
+        return self.encoding.name in ("utf-8", "utf-8-sig")
 
     def can_start_at_any_line(self, head: bytes) -> bool:
         """Whether a file that begins with `head` can be decoded from after any byte 0x0A."""
-        named = find_encoding(self.charset)
-        assert named
+        named = self.encoding
         name = webencodings.decode(head, named)[1].codec_info.name
         return name == named.codec_info.name and "\n".encode(name) == b"\n" and not name.startswith(_STATEFUL)
 
@@ -50,16 +57,18 @@ class Decoding:
         self, chunks: Iterable[bytes], name: str, *, offset: int = 0, lines: bool = False
     ) -> Iterator[bytes]:
         """Decodes the chunks of a file from byte `offset` on. With `lines`, CRLF and CR become LF."""
-        encoding = find_encoding(self.charset)
-        assert encoding
-        decoder = webencodings.IncrementalDecoder(encoding, self.errors)
-        if offset:  # only the start of a file can hold a byte-order mark
-            decoder = encoding.codec_info.incrementaldecoder(self.errors)
+        encoding, errors = self.encoding, self.errors or "strict"
+        # This decoder obeys a byte-order mark, which only a file's start has. It mistakes that of UTF-32.
+        decoder = webencodings.IncrementalDecoder(encoding, errors)
+        if offset or encoding.name.startswith("utf-32"):
+            decoder = encoding.codec_info.incrementaldecoder(errors)
+        unread_mark = "\ufeff" if encoding.name.startswith("utf-32-") else ""
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
         for chunk in chain(filter(None, chunks), [b""]):
             offset += len(chunk)
             try:
-                text = decoder.decode(chunk, final=not chunk)
+                text = decoder.decode(chunk, final=not chunk).removeprefix(unread_mark)
+                unread_mark = ""
                 yield (newlines.decode(text, final=not chunk) if lines else text).encode()
             except UnicodeError as error:
                 used, fault = getattr(decoder, "encoding", encoding).name, _fault(error, offset)

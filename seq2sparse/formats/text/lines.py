@@ -1,6 +1,6 @@
 """UTF-8 text with LF line ends, as blocks of whole lines and as arrays of lines."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 import numpy as np
 import pyarrow as pa
@@ -9,16 +9,21 @@ from seq2sparse.arrays.basics import binary_array
 from seq2sparse.errors import InputError
 from seq2sparse.limits import MAX_RECORD_BYTES
 
+# Names a line in a message, given how many lines of the blocks come before it.
+LineName = Callable[[int], str]
+
 _LF = ord("\n")
 
 
-def line_blocks(chunks: Iterable[bytes], name: str, block_bytes: int) -> Iterator[bytearray]:
+def line_blocks(
+    chunks: Iterable[bytes], name: str, block_bytes: int, most_bytes: int = MAX_RECORD_BYTES
+) -> Iterator[bytearray]:
     """Blocks of whole lines, each ending in LF, of at least `block_bytes` but for the last."""
     block = bytearray()
     open_line = 0  # the bytes since the last line end
     for chunk in chunks:
         end = chunk.rfind(b"\n") + 1
-        if open_line + (chunk.find(b"\n") if end else len(chunk)) > MAX_RECORD_BYTES:
+        if open_line + (chunk.find(b"\n") if end else len(chunk)) > most_bytes:
             raise too_long(f"{name} has a line")
         open_line = len(chunk) - end if end else open_line + len(chunk)
         if end and len(block) + end >= block_bytes:

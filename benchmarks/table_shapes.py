@@ -1,0 +1,125 @@
+"""Tables as people write them, read in the least memory, and one CSV file against the same Parquet."""
+
+import re
+import subprocess
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.csv
+import pyarrow.parquet as pq
+from measure import Command, best_times, peaks
+
+Row = tuple[str, ...]
+_LEAST_MEMORY = "128M"
+
+
+def _texts(count: int, size: int) -> list[str]:
+    """Distinct texts of `size` bytes, from 10,000 words."""
+    words = np.array([f"w{number:04d} " for number in range(10_000)], "S6")
+    chance = np.random.default_rng(0)
+    return [chance.choice(words, size // 6).tobytes().decode() for _ in range(count)]
+
+
+def _repeated(size: int) -> Callable[[Path], None]:
+    def write(path: Path) -> None:
+        column = pa.DictionaryArray.from_arrays(np.arange(2048) % 2, _texts(2, size))
+        pq.write_table(pa.table({"text": column}), path, store_schema=False, compression="zstd")
+
+    return write
+
+
+def _long_rows() -> pa.Table:
+    return pa.table({"text": _texts(1000, 200_000)})
+
+
+def _from_polars(path: Path) -> None:
+    import polars
+
+    polars.DataFrame(_long_rows()).write_parquet(path)
+
+
+def _from_duckdb(path: Path) -> None:
+    import duckdb
+
+    duckdb.from_arrow(_long_rows()).write_parquet(str(path))
+
+
+def _many_row_groups(columns: int) -> Callable[[Path], None]:
+    def write(path: Path) -> None:
+        others = {f"c{number}": np.arange(20_000) for number in range(columns - 1)}
+        pq.write_table(pa.table({"text": _texts(20_000, 300), **others}), path, row_group_size=10)
+
+    return write
+
+
+def _blank_lines(path: Path) -> None:
+    path.write_text("\n" * 200_000_000 + "\n".join(["text", *_texts(1000, 300)]))
+
+
+def _wide(path: Path) -> None:
+    header = ",".join(["text", *(f"feature_{number}" for number in range(7000))])
+    path.write_text("\n".join([header, *(text + ",1" * 7000 for text in _texts(2000, 300))]))
+
+
+def _array(path: Path) -> None:
+    path.write_text("[" + ",".join(f'{{"text": "{text}"}}' for text in _texts(100_000, 2000)) + "]")
+
+
+SHAPES: dict[str, tuple[str, Callable[[Path], None]]] = {
+    "repeated.parquet": ("2,048 rows that repeat two texts of 240 KB", _repeated(240_000)),
+    "repeated-long.parquet": ("The same with texts of 1.2 MB", _repeated(1_200_000)),
+    "pyarrow.parquet": (
+        "200 MB in rows of 200 KB, from pyarrow",
+        lambda path: pq.write_table(_long_rows(), path),
+    ),
+    "polars.parquet": ("The same from Polars", _from_polars),
+    "duckdb.parquet": ("The same from DuckDB", _from_duckdb),
+    "groups.parquet": ("2,000 row groups of 5 columns", _many_row_groups(5)),
+    "wide-groups.parquet": ("2,000 row groups of 201 columns", _many_row_groups(201)),
+    "blank-lines.csv": ("200 MB of blank lines above a CSV header", _blank_lines),
+    "wide.csv": ("A CSV file of 7,000 columns", _wide),
+    "array.json": ("A JSON array of 200 MB on one line", _array),
+}
+
+
+def table_shapes(
+    work: Path, out: Path, ours: Callable[..., Command], names: tuple[str, ...] = ()
+) -> Iterator[Row]:
+    """A shape that is refused in the least memory is run in what the refusal asks for."""
+    yield "Table", "`--memory`", "Peak memory"
+    for name in names or SHAPES:
+        (label, write), path = SHAPES[name], work / f"table-{name}"
+        if not path.exists():
+            write(unfinished := path.with_suffix(".unfinished"))
+            unfinished.rename(path)
+        command, memory = [*ours(path, "-x", 100, "-ow"), "--memory"], _LEAST_MEMORY
+        try:
+            found = peaks([*command, memory], out)
+        except SystemExit:
+            refusal = subprocess.run([*map(str, command), memory], capture_output=True, text=True).stderr
+            if not (asked := re.search(r"--memory (\d+M)", refusal)):
+                raise
+            memory = asked[1]
+            found = peaks([*command, memory], out)
+        yield (
+            label,
+            memory + ("" if memory == _LEAST_MEMORY else ", as it asks"),
+            f"{found.memory >> 20:,} MiB",
+        )
+
+
+def one_csv(parquet: Path, out: Path, ours: Callable[..., Command]) -> Iterator[Row]:
+    files = {
+        "Parquet": parquet,
+        "CSV": parquet.with_suffix(".csv"),
+        "CSV without ids": parquet.with_name("no-ids.csv"),
+    }
+    for name, columns in ("CSV", None), ("CSV without ids", ["text"]):
+        if not files[name].exists():
+            pyarrow.csv.write_csv(pq.read_table(parquet, columns=columns), files[name])
+    times = best_times({name: ours(path, "--format", "npz") for name, path in files.items()}, out)
+    yield "One file of 200 MB, to `--format npz`", "Time", "Against Parquet"
+    for name, seconds in times.items():
+        yield name, f"{seconds:.2f} s", f"{seconds / times['Parquet']:.2f} ×"

@@ -1,0 +1,159 @@
+"""Labels and kept fields. They travel as text, and get their types once the whole corpus has been read.
+
+A column of a CSV file may look like integers for a million rows and then hold `007`. So each batch only
+reports the narrowest type that fits it, and `FieldTypes` widens these in any order to the same result.
+"""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seq2sparse.arrays.basics import Mask, to_arrow
+from seq2sparse.arrays.buffers import from_list, lengths_of
+
+LABEL = "label"
+# Text such as 007 or +49 is not a number, since reading it as one would lose something.
+_INTEGER = r"^-?(0|[1-9]\d*)$"
+_NUMBER = r"^-?(((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d{1,2})?|inf|nan|NaN)$"
+_BOOLEAN = "^(true|false|True|False|TRUE|FALSE)$"
+
+
+class Carried(NamedTuple):
+    """Some values of one field as text, and the narrowest type that holds them."""
+
+    texts: pa.StringArray
+    type: pa.DataType
+
+
+@dataclass(frozen=True)
+class FieldTypes:
+    """The type of each field in the rows seen so far. `a | b` covers the rows of both."""
+
+    types: tuple[tuple[str, pa.DataType], ...] = ()
+
+    def __or__(self, other: "FieldTypes") -> "FieldTypes":
+        types = dict(self.types)
+        for name, kind in other.types:
+            types[name] = wider(types.get(name, pa.null()), kind)
+        return FieldTypes(tuple(types.items()))
+
+    def schema(self) -> pa.Schema:
+        """It has no label if no row had one."""
+        return pa.schema([field for field in self.types if field != (LABEL, pa.null())])
+
+    def restore(self, fields: pa.StructArray) -> pa.RecordBatch:
+        """Any rows of the corpus, with their final types."""
+        schema = self.schema()
+        columns = [_restore(pc.struct_field(fields, [field.name]), field.type) for field in schema]
+        return pa.RecordBatch.from_arrays(columns, schema=schema)
+
+
+def wider(one: pa.DataType, other: pa.DataType) -> pa.DataType:
+    """The type that holds the values of both. Text holds anything."""
+    if one == other or pa.null() in (one, other):
+        return other if one == pa.null() else one
+    if pa.types.is_list(one) and pa.types.is_list(other):
+        items = one.value_type, other.value_type
+        fits = wider(*items) != pa.string() or set(items) <= {pa.string(), pa.null()}
+        return pa.list_(wider(*items)) if fits else pa.string()
+    if not all(pa.types.is_integer(kind) or pa.types.is_floating(kind) for kind in (one, other)):
+        return pa.string()
+    if pa.uint64() in (one, other):
+        return pa.string()
+    return pa.int64() if pa.types.is_integer(one) and pa.types.is_integer(other) else pa.float64()
+
+
+def from_cells(cells: pa.StringArray) -> Carried:
+    """A column of a format without types. An empty cell is null."""
+    texts = _where(cells, lengths_of(cells) > 0)
+    count = len(texts) - texts.null_count
+    if not count:
+        return Carried(texts, pa.null())
+    integers = texts.filter(pc.match_substring_regex(texts, _INTEGER))
+    try:
+        integers.cast(pa.int64())
+    except pa.ArrowInvalid:
+        return Carried(texts, pa.string())  # a float would round so long a number
+    if len(integers) == count:
+        return Carried(texts, pa.int64())
+    for pattern, kind in (_NUMBER, pa.float64()), (_BOOLEAN, pa.bool_()):
+        if pc.match_substring_regex(texts, pattern).true_count == count:
+            return Carried(texts, kind)
+    return Carried(texts, pa.string())
+
+
+def from_column(column: pa.Array) -> Carried:
+    """A column of a format with types. A nested value travels as JSON."""
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    kind = column.type
+    if pa.types.is_nested(kind):
+        values = column.to_pylist()
+        texts = optional_texts(
+            [None if value is None else json.dumps(value, default=str) for value in values]
+        )
+    elif "binary" in str(kind):
+        texts = optional_texts([value and value.decode("latin-1") for value in column.to_pylist()])
+        kind = pa.binary()
+    else:
+        texts = printed(column).view(pa.string())
+        texts.validate(full=True)
+    restorable = _as_json(kind)
+    if kind == pa.binary() or (restorable is not None and not pa.types.is_nested(kind)):
+        restorable = pa.string() if kind == pa.large_string() else kind
+    return Carried(texts, pa.string() if restorable is None else restorable)
+
+
+def printed(column: pa.Array) -> pa.BinaryArray:
+    """Numbers and dates as they print, and text unchecked: Arrow does not validate what it reads."""
+    if column.type == pa.uuid():
+        return optional_texts([value and str(value) for value in column.to_pylist()]).view(pa.binary())
+    if pa.types.is_dictionary(column.type):
+        column = column.dictionary_decode()
+    if "binary" not in str(column.type):
+        column = pc.cast(column, pa.string())
+    return pc.cast(column, pa.binary())
+
+
+def optional_texts(values: Sequence[str | bytes | None]) -> pa.StringArray:
+    """As `pa.array`, which would import pandas."""
+    raw = [value.encode() if isinstance(value, str) else value or b"" for value in values]
+    return _where(from_list(raw).view(pa.string()), np.array([value is not None for value in values], bool))
+
+
+def _where(texts: pa.StringArray, present: Mask) -> pa.StringArray:
+    if present.all():
+        return texts
+    return pc.if_else(
+        to_arrow(present.view(np.uint8)).cast(pa.bool_()), texts, pa.nulls(len(texts), pa.string())
+    )
+
+
+def _as_json(kind: pa.DataType) -> pa.DataType | None:
+    """The type as JSON keeps it, with dates and decimals as text. None if it cannot be had back from text."""
+    types = pa.types
+    if types.is_list(kind) or types.is_large_list(kind) or types.is_fixed_size_list(kind):
+        item = _as_json(kind.value_type)
+        return None if item is None else pa.list_(item)
+    if types.is_struct(kind):
+        children = [(field.name, _as_json(field.type)) for field in kind]
+        return pa.struct(children) if children and all(child is not None for _, child in children) else None
+    if types.is_timestamp(kind) or types.is_date(kind) or types.is_decimal(kind):
+        return pa.string()
+    plain = types.is_integer(kind) or types.is_floating(kind)
+    return kind if plain or kind in (pa.bool_(), pa.string(), pa.large_string(), pa.null()) else None
+
+
+def _restore(texts: pa.StringArray, kind: pa.DataType) -> pa.Array:
+    if texts.null_count == len(texts):
+        return pa.nulls(len(texts), kind)
+    if kind == pa.binary():
+        return pa.array([text and text.encode("latin-1") for text in texts.to_pylist()], kind)
+    if pa.types.is_nested(kind):
+        return pa.array([text and json.loads(text) for text in texts.to_pylist()], kind)
+    return texts.cast(kind)

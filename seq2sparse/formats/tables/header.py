@@ -1,0 +1,135 @@
+"""Finding the header and the delimiter of a CSV or TSV file."""
+
+import re
+from collections.abc import Iterator
+from itertools import pairwise
+from typing import NamedTuple
+
+from seq2sparse.errors import InputError
+from seq2sparse.formats.tables.dialects import Dialect, Row, dialect
+from seq2sparse.formats.tables.rows import Fields, spellings
+
+DELIMITERS = {"csv": (b",", b";", b"\t", b"|"), "tsv": (b"\t", b",", b";"), "xlsx": (b",",)}
+# Blocks should be at least this long: the header is looked for in the first that is not blank.
+HEADER_BYTES = 1 << 16
+MOST_TITLE_ROWS = 20
+_BLANK_LINES = re.compile(rb"(?>\n++|[ \t,;]++\n)*+")
+_NO_HEADER = "pass --noHeader and give columns by their numbers, from 1"
+
+
+class Style(NamedTuple):
+    """What the file's name and the options say. `quoting` is None unless the user chose it."""
+
+    kind: str
+    quoting: str | None = None
+    has_header: bool = True
+
+
+class Header(NamedTuple):
+    dialect: Dialect
+    names: list[str]
+    end: int
+    """Where the rows start in the block that it was found in."""
+    lines: int = 0
+    """How many lines of the file come before the rows."""
+
+    def columns(self, fields: Fields, style: Style, name: str) -> list[int | None]:
+        """The place of each of `fields.all`."""
+        hint = f"; if its first row is data, {_NO_HEADER}" if style.has_header else ", by number"
+        found = [wanted.require(self.names, name, hint) for wanted in fields.all]
+        return [None if each is None else self.names.index(each) for each in found]
+
+
+def read_header(
+    blocks: Iterator[bytearray], style: Style, fields: Fields, name: str
+) -> tuple[Header, bytearray] | None:
+    """The header and the rest of its block, or None for a blank file."""
+    lines = 0
+    for block in blocks:
+        blank = _BLANK_LINES.match(block)
+        assert blank
+        lines += block.count(b"\n", 0, blank.end())
+        del block[: blank.end()]
+        if not block:
+            continue
+        block += next(blocks, b"") if len(block) < HEADER_BYTES else b""
+        dialects = [dialect(mark, style.quoting or "double") for mark in DELIMITERS[style.kind]]
+        tables = {each: list(_first_rows(block, each)) for each in dialects}
+        header = _find_header(block, tables, fields) if style.has_header else _numbered(block, tables)
+        if style.has_header:
+            _refuse_column_numbers(header.names, fields, name)
+        lines += block.count(b"\n", 0, header.end)
+        del block[: header.end]
+        return header._replace(lines=lines), block
+    return None
+
+
+def _first_rows(block: bytearray, dialect: Dialect) -> Iterator[Row]:
+    position = 0
+    for _ in range(MOST_TITLE_ROWS):
+        if position > HEADER_BYTES or not (row := dialect.parse_row(block, position)):
+            return
+        yield row
+        position = row[1]
+
+
+def _find_header(block: bytearray, tables: dict[Dialect, list[Row]], fields: Fields) -> Header:
+    """The first row with a text field, by the delimiter that gives the most; else one for the error."""
+
+    def merit(header: Header) -> tuple[int, int]:
+        found = sum(bool(spellings(wanted.names[0], header.names)) for wanted in fields.texts)
+        return found, sum(bool(name.strip()) for name in header.names)
+
+    candidates = [
+        Header(dialect, [cell.decode() for cell in cells], end)
+        for dialect, rows in tables.items()
+        for cells, end in _possible_headers(rows)
+        if not any(_continues_table(other, end) for other in tables.values())
+    ]
+    if with_fields := [header for header in candidates if merit(header)[0]]:
+        return max(with_fields, key=lambda header: (-header.end, merit(header)))
+    first_line = Header(next(iter(tables)), [block[: block.index(b"\n")].decode()], 0)
+    return max(candidates, key=lambda header: (min(merit(header)[1], 2), -header.end), default=first_line)
+
+
+def _possible_headers(rows: list[Row]) -> Iterator[Row]:
+    """The rows that reach further right than all above them, as a header does below a title."""
+    furthest = -1
+    for cells, end in rows:
+        if (reach := max(_filled(cells), default=-1)) > furthest:
+            furthest = reach
+            yield cells, end
+
+
+def _continues_table(rows: list[Row], end: int) -> bool:
+    """Whether the row that ends at `end` lies right below one of the same shape, and so is data."""
+    return any(
+        row_end == end and len(cells) == len(above) and len(_filled(above)) > 1
+        for (above, _), (cells, row_end) in pairwise(rows)
+    )
+
+
+def _filled(cells: list[bytes]) -> list[int]:
+    return [place for place, cell in enumerate(cells) if cell.strip()]
+
+
+def _numbered(block: bytearray, tables: dict[Dialect, list[Row]]) -> Header:
+    """For a file without a header. The delimiter is the first that cuts the first rows alike."""
+    widths = {each: [len(cells) for cells, _ in rows if _filled(cells)] for each, rows in tables.items()}
+    cutting = [each for each, found in widths.items() if found and found[0] > 1]
+    chosen = next((each for each in cutting if len(set(widths[each])) == 1), next(iter(tables)))
+    width = widths[chosen][0] if widths[chosen] else block.count(chosen.delimiter, 0, block.index(b"\n")) + 1
+    return Header(chosen, [str(number + 1) for number in range(width)], 0)
+
+
+def _refuse_column_numbers(names: list[str], fields: Fields, name: str) -> None:
+    """A small number means a column even if the first row holds it, but for pandas' header 0,1,2."""
+    filled = [each for each in names if each]
+    if filled == [str(number) for number in range(len(filled))]:
+        return
+    for wanted in fields.texts:
+        if wanted.names[0].isdecimal() and int(wanted.names[0]) <= len(names):
+            raise InputError(
+                f"{name}: --textField {wanted.names[0]} is a number; if the first row is data, {_NO_HEADER}, "
+                "and otherwise give the name in the header"
+            )

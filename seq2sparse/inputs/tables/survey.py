@@ -1,0 +1,127 @@
+"""A first look into the tables of a corpus, for what must be known before any task reads them."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+from seq2sparse.errors import InputError, OptionError
+from seq2sparse.formats.input_formats import TABLE_KINDS
+from seq2sparse.formats.signatures import HEAD_BYTES, holds_tokens
+from seq2sparse.formats.tables.rows import Fields, Wanted, spellings
+from seq2sparse.inputs.opening import InputFile, open_input
+from seq2sparse.inputs.readers import Request
+from seq2sparse.inputs.tables.readers import find_header, json_objects, style_of
+from seq2sparse.options.reading import InputOptions
+
+if TYPE_CHECKING:
+    from seq2sparse.formats.tables.columns import Selection
+
+# JSON has no header, so a field that an option names must occur in this much of it.
+FIELD_SEARCH_BYTES = 64 << 20
+_WITH_SCHEMA = ("parquet", "arrow", "orc")
+
+
+class Survey(NamedTuple):
+    tokenized: bool = False
+    """Whether the documents are tokens already: StringTuples, or lists of strings."""
+    text_fields: tuple[str, ...] = ()
+    key_field: str | None = None
+    """These two as the first table spells them."""
+    has_charset: bool = True
+    """False where the format itself fixes the encoding of the texts."""
+
+
+def survey(examples: Sequence[InputFile], files: Sequence[InputFile], options: InputOptions) -> Survey:
+    """`examples` has one of the files for each kind."""
+    request = Request(options, tokenized=False, own_keys=options.repeated_keys != "number", batch_bytes=0)
+    _check_options_apply(options, {file.kind for file in examples}, examples[0])
+    found = {file: _survey_kind(file, files, request._replace(carries=True)) for file in examples}
+    holder = {each.tokenized: file for file, each in found.items()}
+    if len(holder) > 1:
+        raise InputError(
+            f"{holder[True]} holds tokens and {holder[False]} text; vectorize them in separate runs"
+        )
+    if not options.decoding.is_utf8 and not any(each.has_charset for each in found.values()):
+        raise OptionError(
+            f"--charset cannot apply to {examples[0]}, whose format fixes the encoding; leave it out"
+        )
+    return max(found.values(), key=lambda each: bool(each.text_fields))
+
+
+def _check_options_apply(options: InputOptions, kinds: set[str], example: InputFile) -> None:
+    for option, value, wanted, description in [
+        ("--labelField", options.label_field, TABLE_KINDS, "tables"),
+        ("--keepField", options.keep_fields, TABLE_KINDS, "tables"),
+        ("--noHeader", options.no_header, ("csv", "tsv", "xlsx"), "CSV, TSV and Excel files"),
+        ("--quoting", options.quoting, ("csv", "tsv"), "CSV and TSV files"),
+        ("--sheet", options.sheet, ("xlsx",), "Excel files"),
+    ]:
+        if value and kinds.isdisjoint(wanted):
+            raise OptionError(
+                f"{option} is for {description}, but {example} is read as {example.kind}; "
+                "leave it out, or give --inputFormat"
+            )
+
+
+def _survey_kind(file: InputFile, files: Sequence[InputFile], request: Request) -> Survey:
+    fields = request.fields
+    if file.kind == "jsonl":
+        return _survey_json((each for each in files if each.kind == "jsonl"), file, request)
+    if file.kind not in (*TABLE_KINDS, "sequencefile"):
+        return Survey()
+    with open_input(file) as stream:
+        if file.kind == "sequencefile":
+            tokenized = holds_tokens(stream.read(HEAD_BYTES))
+            return Survey(tokenized, has_charset=not tokenized)
+        if file.kind in _WITH_SCHEMA:
+            selection = _select(stream, file, fields)
+            return Survey(selection.has_tokens, *_named(selection.names, fields), selection.has_binary_text)
+        found = find_header(stream, file, request)
+    if not found:
+        return Survey()
+    found[0].columns(fields, style_of(file, request), str(file))
+    return Survey(False, *_named(found[0].names, fields), has_charset=file.kind != "xlsx")
+
+
+def _named(names: Sequence[str], fields: Fields) -> tuple[tuple[str, ...], str | None]:
+    def spelled(wanted: Wanted) -> list[str]:
+        return [found for name in wanted.names for found in spellings(name, names)]
+
+    return tuple(spelled(wanted)[0] for wanted in fields.texts), next(iter(spelled(fields.key)), None)
+
+
+def _select(stream: BinaryIO, file: InputFile, fields: Fields) -> "Selection":
+    from seq2sparse.formats.tables.arrow_files import OPENERS
+    from seq2sparse.formats.tables.columns import Selection, reporting_damage
+    from seq2sparse.formats.tables.parquet import open_parquet
+
+    with reporting_damage(str(file), file.kind):
+        if file.kind == "parquet":
+            return Selection(open_parquet(stream).schema_arrow, fields, str(file))
+        return OPENERS[file.kind](stream, str(file), fields).selection
+
+
+def _survey_json(files: Iterable[InputFile], example: InputFile, request: Request) -> Survey:
+    """Reads until it has met a text, and each field that an option names."""
+    from seq2sparse.formats.tables.jsonl import with_inner_fields
+
+    fields, size = request.fields, 0
+    names: dict[str, None] = {}
+    missing = [wanted for wanted in fields.all if wanted.option]
+    text_names: list[str] = []
+    text = None
+    for row, _, length in (located for file in files for located in json_objects(file, request)):
+        row = with_inner_fields(row, fields)
+        if new := [name for name in row if name not in names]:
+            names |= dict.fromkeys(new)
+            missing = [wanted for wanted in missing if not spellings(wanted.names[0], new)]
+            text_names += [name for wanted in fields.texts for name in spellings(wanted.names[0], new)]
+        text = text or next((row[name] for name in text_names if row.get(name)), None)
+        size += length
+        if (text and not missing) or size > FIELD_SEARCH_BYTES:
+            break
+    if not size:
+        return Survey()
+    for wanted in missing:
+        wanted.require(list(names), str(example))
+    is_tokens = isinstance(text, list) and not any(isinstance(item, dict | list) for item in text)
+    return Survey(is_tokens, *_named(list(names), fields))
