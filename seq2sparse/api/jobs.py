@@ -79,7 +79,7 @@ def load(folder: AnyPath, *, weight: str | None = None, **keywords: Unpack[Stora
     matrix = vstack(blocks, format="csr")
     blocks.clear()
     # The order of code points is that of UTF-8's bytes.
-    in_order = sorted(keys)
+    in_order = sorted(keys) if result.row_order == "key" else keys
     if in_order != keys:
         matrix = matrix[sorted(range(len(keys)), key=keys.__getitem__)]
     return Loaded(matrix, in_order, terms)

@@ -54,19 +54,21 @@ class VectorKeywords(JobKeywords, total=False):
     min_df: int
     max_df_percent: int
     max_df_sigma: float | None
+    compact: bool
     weight: str
     norm: float | str | None
     log_normalize: bool
     sequential_access_vector: bool
     named_vector: bool
+    row_order: str | None
 
 
 class VectorizeKeywords(VectorKeywords, total=False):
-    keep_empty: bool
+    keep_empty: bool | None
 
 
 class TransformKeywords(VectorKeywords, total=False):
-    pass
+    allow_empty: bool
 
 
 class CooccurKeywords(JobKeywords, total=False):

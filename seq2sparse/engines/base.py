@@ -18,7 +18,7 @@ class Engine(Protocol):
     def map(
         self,
         task: Callable[[Item], Outcome],
-        items: Sequence[Item],
+        items: Iterable[Item],
         on_done: Callable[[], None],
         consumers: Sequence[Consumer] = (),
     ) -> tuple[list[Outcome], list[Any]]:

@@ -10,7 +10,7 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from multiprocessing.connection import Connection, Pipe
 from typing import Any, Self
@@ -56,16 +56,20 @@ class LocalEngine:
     def map(
         self,
         task: Callable[[Item], Outcome],
-        items: Sequence[Item],
+        items: Iterable[Item],
         on_done: Callable[[], None],
         consumers: Sequence[Consumer] = (),
     ) -> tuple[list[Outcome], list[Any]]:
-        futures: list[Future[Any]] = [Future() for _ in items]
+        futures: list[Future[Any]] = []
+        for item in items:
+            futures.append(Future())
+            futures[-1].add_done_callback(lambda _: on_done())
+            self._waiting.put((task, item, futures[-1]))
+            if self._failure:
+                raise self._failure
         threads = ConsumerThreads(consumers, futures)
-        for future in futures + threads.futures:
+        for future in threads.futures:
             future.add_done_callback(lambda _: on_done())
-        for item, future in zip(items, futures, strict=True):
-            self._waiting.put((task, item, future))
         try:
             threads.start()
             while not (self._failure or threads.failure) and (call := self._take()):

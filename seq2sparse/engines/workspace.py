@@ -1,7 +1,7 @@
 """What a stage is given to work with: places for files, a budget, and a way to run tasks."""
 
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, Protocol
@@ -13,15 +13,15 @@ from seq2sparse.storage.location import Location
 
 
 class Progress(Protocol):
-    def stage(self, label: str, tasks: int) -> Callable[[], None]:
-        """Announces a stage, and returns what to call as each of its tasks ends."""
+    def stage(self, label: str, tasks: int | None) -> Callable[[], None]:
+        """Announces a stage with its number of tasks, if known. Returns what to call as each ends."""
 
     def note(self, text: str) -> None:
         """Tells the user something that does not stop the run."""
 
 
 class Silent:
-    def stage(self, label: str, tasks: int) -> Callable[[], None]:
+    def stage(self, label: str, tasks: int | None) -> Callable[[], None]:
         return lambda: None
 
     def note(self, text: str) -> None:
@@ -74,6 +74,11 @@ class Driver:
 
     def map(self, label: str, task: Callable[[Item], Outcome], items: Sequence[Item]) -> list[Outcome]:
         return self.map_and_consume(label, task, items, [])[0] if items else []
+
+    def map_stream(self, label: str, task: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+        """As `map`, for items that take time to make. Tasks may start before the last is made."""
+        task = partial(_run_task, self.space.budget.idle_bytes, task)
+        return self.engine.map(task, items, self.progress.stage(label, None))[0]
 
     def map_and_consume(
         self,

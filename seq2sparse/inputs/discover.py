@@ -102,7 +102,7 @@ def discover(
     chosen = _choose(classify)
     chosen = {alike: chosen[alike] for alike in samples if alike in chosen}
     skipped = listing.skipped + sum(count for alike, count in counts.items() if alike not in chosen)
-    if not chosen:
+    if not chosen and not options.allow_empty:
         raise _nothing_to_read(entries, skipped)
     _check_unmixed(chosen)
     examples = _first_of_each_kind(chosen.values())

@@ -14,7 +14,7 @@ from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.tokens import AnalyzerSpec
 from seq2sparse.options.weights import WEIGHTS
 from seq2sparse.results.folder import Result
-from seq2sparse.results.manifest import read_manifest
+from seq2sparse.results.manifest import Manifest, read_manifest
 
 # What a run records when its input was tokens of no known origin.
 _UNKNOWN = AnalyzerSpec("unknown")
@@ -66,9 +66,14 @@ def check_tokens_fit(corpus: Corpus, model: AnalyzerSpec) -> None:
         )
 
 
-def _recorded_analyzer(corpus: Corpus) -> AnalyzerSpec:
+def manifests_of_tokens(corpus: Corpus) -> list[Manifest | None]:
+    """For each folder of a tokenized corpus, the manifest of the run that made it, if that is known."""
     folders = {file.location.parent for file in corpus.files}
-    records = [read_manifest(folder.parent) if folder.name == TOKENS else None for folder in folders]
+    return [read_manifest(folder.parent) if folder.name == TOKENS else None for folder in folders]
+
+
+def _recorded_analyzer(corpus: Corpus) -> AnalyzerSpec:
+    records = manifests_of_tokens(corpus)
     found = {manifest.options.analyzer if manifest and manifest.options else _UNKNOWN for manifest in records}
     if len(found - {_UNKNOWN}) > 1:
         raise InputError("the inputs were tokenized with different options; vectorize them in separate runs")

@@ -14,6 +14,7 @@ from seq2sparse.formats.file_names import FREQUENCY, TF_VECTORS, vector_folder
 from seq2sparse.formats.writables.classes import INT, LONG
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.jobs.inherited import analyzer_of, check_tokens_fit, model_options
+from seq2sparse.jobs.input_defaults import with_input_defaults
 from seq2sparse.jobs.run_context import open_run
 from seq2sparse.options.groups import FileOptions, PairOptions, VectorOptions
 from seq2sparse.options.keywords import Keywords
@@ -34,6 +35,7 @@ def vectorize(
         if options.log_normalize and options.norm is None:
             progress.note("-lnorm has no effect without -n, as in Mahout")
         options = replace(options, analyzer=analyzer_of(context.corpus, options.analyzer, given))
+        files = with_input_defaults(files, context.corpus)
         finished, summary = vector_pipeline.vectorize(context.driver, context.corpus, options, files)
         context.publish(finished, [options, files], summary)
     return summary
@@ -56,6 +58,7 @@ def transform(
         from seq2sparse.stages.vectorize.match_model import load_model
 
         check_tokens_fit(context.corpus, options.analyzer)
+        files = with_input_defaults(files, context.corpus)
         with result.unchanged():
             loaded = load_model(context.driver, result, options.uses_df)
             if result.manifest:

@@ -62,6 +62,13 @@ class VectorOptions:
         None,
         "That limit in standard deviations, instead of -x. Negative is off.",
     )
+    compact: bool = option(
+        "--compact",
+        SWITCH,
+        False,
+        "Leave pruned terms out of the dictionary, so that no column is empty. --maxTerms counts the rest.",
+        absent=False,
+    )
     weight: str = option("-wt --weight", WEIGHT, "tfidf", "The final vectors' weights.", heading="Vectors")
     norm: float | None = option(
         "-n --norm",
@@ -97,6 +104,10 @@ class VectorOptions:
     def __post_init__(self) -> None:
         if self.log_normalize and self.norm is not None and not 1 < self.norm < math.inf:
             raise OptionError(f"-n/--norm is {self.norm!r}: give a finite power above 1 for -lnorm")
+
+    @property
+    def limits_df(self) -> bool:
+        return 0 < self.max_df_percent < 100 or self.min_df > 1 or self.max_df_sigma is not None
 
     @property
     def uses_df(self) -> bool:
@@ -167,11 +178,20 @@ class FileOptions:
         only_for=VECTOR_JOBS,
         shows_default=False,
     )
-    keep_empty: bool = option(
-        "--keepEmpty",
+    row_order: str | None = option(
+        "--rowOrder",
+        choice(("key", "input")),
+        None,
+        "The order of the rows. By default key for SequenceFiles, as in Mahout, and otherwise input.",
+        heading="Vectors",
+        only_for=VECTOR_JOBS,
+        absent="key",
+    )
+    keep_empty: bool | None = option(
+        "--keepEmpty/--dropEmpty",
         SWITCH,
-        False,
-        "Write documents without terms as empty vectors.",
+        None,
+        "Whether a document without terms gives an empty vector. By default, only SequenceFiles drop it.",
         heading="Vectors",
         only_for=("seq2sparse",),
     )

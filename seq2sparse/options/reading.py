@@ -85,11 +85,18 @@ class InputOptions:
     )
     repeated_keys: str | None = option(
         "--repeatedKeys",
-        choice(("merge", "number")),
+        choice(("merge", "last", "number")),
         None,
-        "Add up the records of one key, or key every record by file and row number. By default, "
-        "Text keys in SequenceFiles merge and other repeats are an error.",
+        "Add up the records of one key, keep its last, or key every record by file and row number. "
+        "By default, Text keys in SequenceFiles merge and other repeats are an error.",
         only_for=VECTOR_JOBS,
+    )
+    allow_empty: bool = option(
+        "--allowEmpty",
+        SWITCH,
+        False,
+        "Give a result without rows for an input without documents.",
+        only_for=("transform",),
     )
 
     def __post_init__(self) -> None:

@@ -47,6 +47,11 @@ class Result:
             return self.manifest.options.weight
         return next(filter(self.vector_files, reversed(WEIGHTS)), TFIDF.name)
 
+    @property
+    def row_order(self) -> str:
+        """In input order, the rows are those of the parts end to end. In key order, each part is sorted."""
+        return self.manifest.row_order if self.manifest else "key"
+
     def unchanged(self) -> AbstractContextManager[None]:
         """Reading goes inside this, so that a run made again meanwhile cannot give a mix of the two."""
         return unchanged(self._listed.values())

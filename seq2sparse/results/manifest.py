@@ -34,6 +34,8 @@ class Manifest:
     options: VectorOptions | None
     """None for `cooccur`."""
     parts: int
+    row_order: str
+    keep_empty: bool
     counts: dict[str, int]
     """Those by which a reader can tell that it has the whole result: see `_COUNTS`."""
 
@@ -78,7 +80,7 @@ def parse_manifest(data: bytes, name: str) -> Manifest:
         command, options = _typed(manifest, "command", str), _typed(manifest, "options", dict)
         if command not in _COUNTS:
             raise ValueError(f"'command' is {command!r:.40}")
-        counts = _typed(manifest, "counts", dict)
+        counts, files = _typed(manifest, "counts", dict), options_of(FileOptions)
         return Manifest(
             command,
             None
@@ -86,7 +88,9 @@ def parse_manifest(data: bytes, name: str) -> Manifest:
             else _group(
                 VectorOptions, options, analyzer=_group(AnalyzerSpec, _typed(options, "analyzer", dict))
             ),
-            options_of(FileOptions)["num_reducers"].checked(_typed(options, "num_reducers", int)),
+            files["num_reducers"].checked(_typed(options, "num_reducers", int)),
+            files["row_order"].checked(options.get("row_order")) or files["row_order"].absent,
+            bool(files["keep_empty"].checked(options.get("keep_empty"))),
             {what: _typed(counts, name, int) for what, name in _COUNTS[command].items()},
         )
     except (ValueError, OptionError, OverflowError, RecursionError) as error:

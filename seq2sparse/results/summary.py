@@ -17,6 +17,8 @@ class VectorSummary(InputSummary):
     records: int
     merged_records: int
     """Those that were added to an earlier one with the same key."""
+    replaced_records: int
+    """Those that gave way to a later one, under `--repeatedKeys last`."""
     dropped_documents: int
     vectors: int
     entries: int

@@ -25,17 +25,25 @@ class ArrayFile:
     def strings(self, name: str) -> pa.StringArray:
         return binary_array(self.numbers(f"{name}.offsets"), self.numbers(f"{name}.bytes")).view(pa.string())
 
+    def table(self, name: str) -> pa.RecordBatch:
+        return pa.ipc.open_stream(pa.py_buffer(self.numbers(name))).read_next_batch()
 
-def write_arrays(space: Workspace, **arrays: NDArray[Any] | pa.StringArray) -> ArrayFile:
+
+def write_arrays(
+    space: Workspace, **arrays: NDArray[Any] | pa.StringArray | pa.RecordBatch | None
+) -> ArrayFile:
     flat = {}
     for name, array in arrays.items():
         if isinstance(array, np.ndarray):
-            flat[name] = array.ravel()
-        else:
-            flat[f"{name}.offsets"], flat[f"{name}.bytes"] = binary_parts(array)
+            flat[name] = [array.ravel()]
+        elif isinstance(array, pa.RecordBatch):
+            flat[name] = [np.frombuffer(part.serialize(), np.uint8) for part in (array.schema, array)]
+        elif array is not None:
+            flat[f"{name}.offsets"], flat[f"{name}.bytes"] = ([part] for part in binary_parts(array))
     location, contents = space.scratch_file(), {}
     with location.create() as file:
-        for name, array in flat.items():
-            contents[name] = file.tell(), array.nbytes, array.dtype.str
-            file.write(array.view(np.uint8).data)
+        for name, parts in flat.items():
+            contents[name] = file.tell(), sum(part.nbytes for part in parts), parts[0].dtype.str
+            for part in parts:
+                file.write(part.view(np.uint8).data)
     return ArrayFile(location, contents)

@@ -3,6 +3,7 @@
 import bisect
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -95,23 +96,27 @@ def write_segment(space: Workspace, rows: pa.RecordBatch) -> Segment:
 
 def write_segments(space: Workspace, stream: Iterable[pa.RecordBatch], segment_bytes: int) -> list[Segment]:
     """Spills any number of rows, as segments of at most `segment_bytes`, or of one larger batch."""
-    segments, size = [], 0
+    return list(map(partial(write_segment, space), join_batches(stream, segment_bytes)))
+
+
+def join_batches(stream: Iterable[pa.RecordBatch], most_bytes: int) -> Iterator[pa.RecordBatch]:
+    """Joins consecutive batches up to a size. It keeps no reference to what it gives."""
+    size = 0
     waiting: list[pa.RecordBatch] = []
 
-    def flush() -> None:
+    def joined() -> pa.RecordBatch:
         rows = _concatenate(waiting)
         waiting.clear()
-        segments.append(write_segment(space, rows))
+        return rows
 
     for batch in stream:
-        if waiting and size + batch.nbytes > segment_bytes:
-            flush()
+        if waiting and size + batch.nbytes > most_bytes:
+            yield joined()
             size = 0
         waiting.append(batch)
         size += batch.nbytes
     if waiting:
-        flush()
-    return segments
+        yield joined()
 
 
 def _concatenate(blocks: list[pa.RecordBatch]) -> pa.RecordBatch:
@@ -120,8 +125,9 @@ def _concatenate(blocks: list[pa.RecordBatch]) -> pa.RecordBatch:
 
 def _block_ends(rows: pa.RecordBatch, least_block_bytes: int) -> Iterator[int]:
     """Cuts the rows by their bytes. A huge row gets its own block, so that only its own task reads it."""
-    varying = [column for column in rows.columns if not pa.types.is_primitive(column.type)]
-    width = sum(column.type.byte_width for column in rows.columns if pa.types.is_primitive(column.type))
+    columns = [leaf for c in rows.columns for leaf in (c.flatten() if pa.types.is_struct(c.type) else [c])]
+    varying = [column for column in columns if not pa.types.is_primitive(column.type)]
+    width = sum(column.type.byte_width for column in columns if pa.types.is_primitive(column.type))
     ends = np.arange(len(rows) + 1) * (width + 4 * len(varying))
     for column in varying:
         ends += binary_parts(column)[0]

@@ -76,7 +76,8 @@ def export(
         for terms in read_terms(result, driver):
             _write_names(lists.get("terms"), terms.to_pylist())
             done.columns += len(terms)
-        matrix = _noting(read_rows(result, vector_files, done.columns, driver), lists.get("keys"), done)
+        sorter = driver if result.row_order == "key" else None
+        matrix = _noting(read_rows(result, vector_files, done.columns, sorter), lists.get("keys"), done)
         if kind == "npz":
             matrices.write_npz(file, matrix, done.columns, driver.space.scratch_file)
         elif kind == "mtx":

@@ -201,7 +201,7 @@ def test_a_glob_that_the_shell_expanded(folder):
 
 def test_standard_input():
     assert spawn("-i", "-", "-o", "out", "-x", 100, input="tea tea\n\nmore tea\n").code == 0
-    assert list(vectors("out")) == ["/stdin:000000000001", "/stdin:000000000003"]
+    assert list(vectors("out")) == [f"/stdin:00000000000{line}" for line in "123"]
 
 
 def test_variables_set_the_run_options(folder, monkeypatch):

@@ -17,9 +17,15 @@ def sizes(**given):
         SIZES.clear()
 
 
-def tiny_budget(task_bytes=400, fan_in=3, chunk_unit=None, **others):
+def tiny_budget(task_bytes=400, fan_in=3, chunk_unit=None, workers=1, **others):
     """With `chunk_unit`, a dictionary file takes that many times 100 bytes."""
     budget = Budget(
-        1, task_bytes, least_task_bytes=1, least_block_bytes=48, fan_in=fan_in, batch_entries=24, **others
+        workers,
+        task_bytes,
+        least_task_bytes=1,
+        least_block_bytes=48,
+        fan_in=fan_in,
+        batch_entries=24,
+        **others,
     )
     return sizes(budget=budget, **({"chunk_bytes": 100 * chunk_unit} if chunk_unit else {}))

@@ -61,7 +61,7 @@ class MahoutCommand(click.Command):
         flags = {
             flag: param
             for param in self.get_params(ctx)
-            for flag in param.opts
+            for flag in (*param.opts, *param.secondary_opts)
             if isinstance(param, click.Option)
         }
         words, plain, last = deque(args), [], None

@@ -20,10 +20,10 @@ class _Lines:
     def __init__(self) -> None:
         self._next_line = 0.0
 
-    def stage(self, label: str, tasks: int) -> Callable[[], None]:
+    def stage(self, label: str, tasks: int | None) -> Callable[[], None]:
         if time.monotonic() >= self._next_line:
             self._next_line = time.monotonic() + _LINE_SECONDS
-            self.note(label + (f" ({tasks:,} tasks)" if tasks > 1 else ""))
+            self.note(label + (f" ({tasks:,} tasks)" if tasks and tasks > 1 else ""))
         return lambda: None
 
     def note(self, text: str) -> None:
@@ -34,7 +34,7 @@ class _Bars:
     def __init__(self, bars: "rich.progress.Progress") -> None:
         self._bars = bars
 
-    def stage(self, label: str, tasks: int) -> Callable[[], None]:
+    def stage(self, label: str, tasks: int | None) -> Callable[[], None]:
         bar = self._bars.add_task(label, total=tasks)
         return lambda: self._bars.advance(bar)
 

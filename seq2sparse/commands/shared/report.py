@@ -49,8 +49,11 @@ def _vector_rows(summary: VectorSummary) -> dict[str, str]:
         f"{count:,} by {options[name].flags.split()[0]}" for name, count in summary.removed_terms.items()
     )
     chunks = f" ({summary.dictionary_files} dictionary files)" if summary.dictionary_files > 1 else ""
+    repeats = f"{summary.merged_records:,} merged by key"
+    if summary.replaced_records:
+        repeats = f"{summary.replaced_records:,} replaced by later ones"
     return {
-        "documents": f"{summary.records:,} read, {summary.merged_records:,} merged by key, "
+        "documents": f"{summary.records:,} read, {repeats}, "
         f"{summary.dropped_documents:,} dropped" + (f" (see {DROPPED})" if summary.dropped_documents else ""),
         "tokens": f"{summary.tokens:,}, of which {unknown:.1%} are unknown to the dictionary",
         "terms": f"{summary.kept_terms:,} kept, of {summary.dictionary_terms:,} in the dictionary{chunks}",

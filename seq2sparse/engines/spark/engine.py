@@ -10,7 +10,7 @@ import pickle
 import re
 import time
 import traceback
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from functools import partial
@@ -63,11 +63,11 @@ class SparkEngine:
     def map(
         self,
         task: Callable[[Item], Outcome],
-        items: Sequence[Item],
+        items: Iterable[Item],
         on_done: Callable[[], None],
         consumers: Sequence[Consumer] = (),
     ) -> tuple[list[Outcome], list[Any]]:
-        results = self._map(task, items, on_done)
+        results = self._map(task, list(items), on_done)
         calls = [partial(consume, [results[number] for number in numbers]) for consume, numbers in consumers]
         return results, self._map(operator.call, calls, on_done) if calls else []
 

@@ -32,6 +32,8 @@ class Survey(NamedTuple):
 
 def survey(examples: Sequence[InputFile], files: Sequence[InputFile], options: InputOptions) -> Survey:
     """`examples` has one of the files for each kind."""
+    if not examples:
+        return Survey()
     request = Request(options, tokenized=False, own_keys=options.repeated_keys != "number", batch_bytes=0)
     _check_options_apply(options, {file.kind for file in examples}, examples[0])
     found = {file: _survey_kind(file, files, request._replace(carries=True)) for file in examples}

@@ -25,7 +25,9 @@ class Pruning(NamedTuple):
 
 def plan_pruning(options: VectorOptions, dfs: Histogram, documents: int) -> Pruning:
     percent: float = options.max_df_percent or 100
-    if options.max_df_sigma is not None:
+    if options.compact:
+        percent = 100  # The dictionary holds only the terms that stay.
+    elif options.max_df_sigma is not None:
         limit = options.max_df_sigma * sigma(dfs) if options.max_df_sigma else 0.0
         percent = 100.0 * options.max_df_sigma * sigma(dfs) / documents if limit else 0
         if percent < 1:

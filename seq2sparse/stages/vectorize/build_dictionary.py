@@ -22,10 +22,11 @@ from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import Groups, group_rows
 from seq2sparse.spill.segments import KeyRange, Segment
 from seq2sparse.stages.formulas.association import log_likelihood_ratio
+from seq2sparse.stages.formulas.pruning import Pruning
 from seq2sparse.stages.shared.replies import Replies, write_replies
-from seq2sparse.stages.vectorize.count_terms import Shard, by_document
 from seq2sparse.stages.vectorize.df import Histogram, histogram_of, merge_dfs
 from seq2sparse.stages.vectorize.ngrams import NGrams, head_totals
+from seq2sparse.stages.vectorize.shards import Shard, by_document
 
 
 class Dictionary(NamedTuple):
@@ -43,8 +44,12 @@ class Dictionary(NamedTuple):
 class _Rules(NamedTuple):
     options: VectorOptions
     ngrams: NGrams | None
+    pruning: Pruning | None
     first_fragments: Ints | None
-    """For each shard, the first fragment of its document, or itself. None where no shard is a fragment."""
+    """For each shard, the first fragment of its document, or itself. None where no shard is a fragment.
+
+    Only sorting makes fragments, and there a shard's address is its number.
+    """
 
 
 class _Range(NamedTuple):
@@ -82,11 +87,17 @@ class _Numbered(NamedTuple):
 
 
 def build_dictionary(
-    driver: Driver, shards: Sequence[Shard], candidates: Spill, options: VectorOptions, ngrams: NGrams | None
+    driver: Driver,
+    shards: Sequence[Shard],
+    candidates: Spill,
+    options: VectorOptions,
+    ngrams: NGrams | None,
+    pruning: Pruning | None = None,
 ) -> Dictionary:
+    """With `pruning`, the terms that it would take from the vectors get no id."""
     groups = by_document(shards)
     first_fragments = np.array([group[0].number for group in groups for _ in group])
-    rules = _Rules(options, ngrams, first_fragments if len(groups) < len(shards) else None)
+    rules = _Rules(options, ngrams, pruning, first_fragments if len(groups) < len(shards) else None)
     ranges = []
     for number, rows in enumerate(candidates.ranges(expansion=0.7)):
         heads = ngrams.keys.prefixes(rows.low) if ngrams and rows.low else []
@@ -97,7 +108,6 @@ def build_dictionary(
     # Replies are the largest spill, so their columns have the narrowest types that will do.
     types = np.min_scalar_type(2 * len(ranges)), np.min_scalar_type(sum(shard.documents for shard in shards))
     results = driver.map("numbering terms", partial(_number_terms, driver.space, rules, *types), ranges)
-    candidates.remove()
 
     # All the words come before all the n-grams. Slot 2r is the words of range r, and 2r + 1 its n-grams.
     firsts = offsets_of(np.array([(result.words, result.ngrams) for result in results]).T.ravel())
@@ -151,6 +161,8 @@ def _merge(rules: _Rules, terms: _Range) -> _Terms:
         with np.errstate(over="ignore"):
             weak = scored[scores[scored] < float(np.float32(options.min_llr))]
         kept[weak], removed["min_llr"] = False, len(weak)
+    if rules.pruning:
+        kept &= (dfs >= rules.pruning.min_df) & (dfs <= rules.pruning.max_df[options.weight])
     highest_count = int(counts.max(initial=0, where=~is_head))
     return _Terms(rows, groups, counts, dfs, scores, is_ngram, kept, removed, highest_count)
 

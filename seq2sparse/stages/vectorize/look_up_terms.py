@@ -6,20 +6,21 @@ spells it and spills it for `write_term_files`. Holds one shard's terms.
 
 from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import zip_longest
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays.basics import Ints, to_numpy
+from seq2sparse.arrays.basics import Ints, Mask, to_numpy
 from seq2sparse.arrays.sorting import integer_order
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.spill.array_files import ArrayFile, write_arrays
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.segments import KeyRange, Segment, table, write_segments
 from seq2sparse.stages.shared.replies import Replies, Reply
-from seq2sparse.stages.vectorize.count_terms import Shard
 from seq2sparse.stages.vectorize.local_terms import LocalTerms
+from seq2sparse.stages.vectorize.shards import Shard
 
 
 class Lookup(NamedTuple):
@@ -31,11 +32,34 @@ class Lookup(NamedTuple):
     known_tokens: int
 
 
+class _Item(NamedTuple):
+    shard: Shard
+    reply: Reply
+    owned: KeyRange | None
+    draft: ArrayFile | None
+
+
 def look_up(
-    driver: Driver, shards: Sequence[Shard], replies: Replies, max_ngram_size: int, owned: Spill | None = None
+    driver: Driver,
+    shards: Sequence[Shard],
+    replies: Replies,
+    max_ngram_size: int,
+    owned: Spill | None = None,
+    drafts: Sequence[Lookup] = (),
 ) -> list[Lookup]:
-    """`owned` says which shard spells each term of a new dictionary. A model has its files already."""
-    items = [(shard, replies.to(shard.number), owned and owned.with_key(shard.number)) for shard in shards]
+    """`owned` says which shard spells each term of a new dictionary. A model has its files already.
+
+    `drafts` are the lookups in the dictionary before `--compact`, which decide the documents that N counts.
+    """
+    items = [
+        _Item(
+            shard,
+            replies.to(shard.address),
+            owned.with_key(shard.address) if owned else None,
+            draft and draft.arrays,
+        )
+        for shard, draft in zip_longest(shards, drafts)
+    ]
     lookups = driver.map("looking up terms", partial(_look_up, driver.space, max_ngram_size), items)
     replies.remove()
     if owned:
@@ -43,17 +67,14 @@ def look_up(
     return lookups
 
 
-def _look_up(space: Workspace, max_ngram_size: int, item: tuple[Shard, Reply, KeyRange | None]) -> Lookup:
-    shard, reply, owned = item
+def _look_up(space: Workspace, max_ngram_size: int, item: _Item) -> Lookup:
+    shard, reply, owned, draft = item
     terms = LocalTerms.load(shard.arrays, max_ngram_size)
     ids, dfs = _ids_and_dfs(reply, len(terms))
     entries = _entries(terms, ids, dfs, owned.read_unsorted(), space.budget.batch_entries) if owned else ()
 
-    known, offsets = ids >= 0, shard.arrays.numbers("offsets")
-    in_dictionary = np.diff(offsets) > 0
-    known_entries = known.take(shard.arrays.numbers("terms"))
-    in_dictionary[in_dictionary] = np.logical_or.reduceat(known_entries, offsets[:-1][in_dictionary])
-
+    known = ids >= 0
+    in_dictionary = draft.numbers("in_dictionary") if draft else _documents_with(known, shard)
     words = slice(len(terms.words))
     return Lookup(
         write_arrays(space, ids=ids, dfs=dfs, in_dictionary=in_dictionary),
@@ -61,6 +82,13 @@ def _look_up(space: Workspace, max_ngram_size: int, item: tuple[Shard, Reply, Ke
         int(np.count_nonzero(in_dictionary)),
         int(shard.arrays.numbers("totals")[words][known[words]].sum()),
     )
+
+
+def _documents_with(terms: Mask, shard: Shard) -> Mask:
+    offsets = shard.arrays.numbers("offsets")
+    found = np.diff(offsets) > 0
+    found[found] = np.logical_or.reduceat(terms.take(shard.arrays.numbers("terms")), offsets[:-1][found])
+    return found
 
 
 def _ids_and_dfs(reply: Reply, term_count: int) -> tuple[Ints, Ints]:

@@ -21,14 +21,14 @@ from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.spill.segments import Segment, write_segment, write_segments
 from seq2sparse.stages.shared.rank_words import rank_words, read_ranks
 from seq2sparse.stages.shared.replies import Reply, candidate_rows
-from seq2sparse.stages.vectorize.count_terms import Shard
 from seq2sparse.stages.vectorize.local_terms import LocalTerms, Occurrences
+from seq2sparse.stages.vectorize.shards import Shard
 from seq2sparse.stages.vectorize.tuples import TupleKeys
 
 
-def word_candidates(number: int, found: Occurrences, dfs: Ints) -> Iterator[pa.RecordBatch]:
+def word_candidates(address: int, found: Occurrences, dfs: Ints) -> Iterator[pa.RecordBatch]:
     """The words, to be ranked, each with the number of n-grams that end with it."""
-    yield candidate_rows(number, found.terms.words.view(pa.binary()), weight=found.tails)
+    yield candidate_rows(address, found.terms.words.view(pa.binary()), weight=found.tails)
 
 
 class NGrams(NamedTuple):
@@ -57,7 +57,7 @@ def ngram_candidates(
     symbols = count if with_spaced else 2 * count
     keys = TupleKeys(max_size, symbols.bit_length(), driver.space.budget.integer_key_bits)
     ngrams = NGrams(keys, sum(shard.ngrams for shard in shards))
-    items = [(shard, ranks.to(shard.number)) for shard in shards]
+    items = [(shard, ranks.to(shard.address)) for shard in shards]
     segments = driver.map("counting n-grams", partial(_spill, driver.space, ngrams, with_spaced), items)
     ranks.remove()
     return [segment for own in segments for segment in own], ngrams
@@ -77,7 +77,7 @@ def _spaced_words(space: Workspace, shard: Shard) -> Segment:
     words = shard.arrays.strings("words")
     spaced = join_strings([words, string_scalar(" ")], "").view(pa.binary())
     return write_segment(
-        space, candidate_rows(shard.number, spaced, len(words), weight=np.zeros(len(words), np.int64))
+        space, candidate_rows(shard.address, spaced, len(words), weight=np.zeros(len(words), np.int64))
     )
 
 
@@ -103,9 +103,9 @@ def _tuple_rows(
             inner, tails = [words.inner.take(column) for column in batch.T[:-1]], words.tails.take(tail)
             tuples = keys.encode([*inner, words.last.take(tail)])
             columns = {"count": totals[rows], "df": dfs[rows], "tail": tails}
-            yield candidate_rows(shard.number, tuples, first, **columns, is_head=np.zeros(len(tail), "u1"))
+            yield candidate_rows(shard.address, tuples, first, **columns, is_head=np.zeros(len(tail), "u1"))
             heads = np.flatnonzero(head_counts[rows])
             tuples = keys.encode([words.inner[column] for column in batch[heads].T])
             columns = {"count": head_counts[rows][heads], "df": dfs[rows][heads], "tail": tails[heads]}
-            yield candidate_rows(shard.number, tuples, **columns, is_head=np.ones(len(heads), "u1"))
+            yield candidate_rows(shard.address, tuples, **columns, is_head=np.ones(len(heads), "u1"))
             first += len(batch)

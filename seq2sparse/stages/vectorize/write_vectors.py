@@ -20,6 +20,7 @@ from seq2sparse.arrays.sorting import integer_order
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.formats import file_names
 from seq2sparse.formats.sequencefile.writer import Layout
+from seq2sparse.formats.tables.fields import FieldTypes
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import encode_texts
 from seq2sparse.formats.writables.vector_writer import VectorEncoder
@@ -36,8 +37,8 @@ from seq2sparse.stages.shared.assemble_files import (
     write_files,
     writers_by_part,
 )
-from seq2sparse.stages.vectorize.count_terms import Shard, by_document
 from seq2sparse.stages.vectorize.look_up_terms import Lookup
+from seq2sparse.stages.vectorize.shards import Shard, by_document
 from seq2sparse.stages.vectorize.tf import TermFrequencies
 
 _REASONS = ("no tokens", "no term in the dictionary", "every term pruned")
@@ -75,6 +76,7 @@ class Recipe:
     files: FileOptions
     size: int
     pruning: Pruning
+    field_types: FieldTypes
 
     @property
     def weights(self) -> list[str]:
@@ -132,7 +134,7 @@ def _load(shard: Shard, lookup: Lookup) -> _Documents:
     frequencies = TermFrequencies(*map(shard.arrays.numbers, ("offsets", "terms", "counts")))
     return _Documents(
         shard.arrays.strings("keys"),
-        shard.arrays.numbers("parts"),
+        shard.part_of_documents(),
         np.diff(frequencies.offsets) > 0,
         lookup.arrays.numbers("in_dictionary"),
         frequencies,
@@ -213,7 +215,7 @@ class _Writer:
                 written = (
                     documents.in_dictionary[start:stop] if weight == COUNTS.name else np.diff(offsets) > 0
                 )
-                written = written | recipe.files.keep_empty
+                written = written | bool(recipe.files.keep_empty)
                 records = (rows_where(column, written) for column in (encoded_keys, vectors.fill(values)))
                 self._out.write(_path(weight, int(documents.parts[start])), recipe.layout.encode(*records))
                 if weight == options.weight:

@@ -1,0 +1,169 @@
+"""Row i of a table is row i of the result, however the work is divided."""
+
+import csv
+import gzip
+import json
+import random
+from collections import Counter
+
+import pytest
+
+import seq2sparse
+from tests.support import reference
+from tests.support.budgets import tiny_budget
+from tests.support.running import counts, dictionary, ok, records, run, vectors, write_corpus
+from tests.support.tables import check_rows_and_labels, labelled_csv
+
+ALL_TERMS = ("-s", 1, "-x", 100)
+
+
+def keys_by_part(folder):
+    parts = sorted((folder / "tfidf-vectors").glob("part-*"))
+    return [[key for key, _ in records(part.parent, part.name)] for part in parts]
+
+
+def keys_of(folder):
+    return [key for part in keys_by_part(folder) for key in part]
+
+
+def settings(folder):
+    options = json.loads((folder / "_run.json").read_text())["options"]
+    return options["row_order"], options["keep_empty"]
+
+
+def write_jsonl(path, pairs):
+    text = "".join(json.dumps({"id": key, "text": text}) + "\n" for key, text in pairs)
+    path.write_bytes(gzip.compress(text.encode()) if path.suffix == ".gz" else text.encode())
+    return path
+
+
+@pytest.mark.parametrize(("parts", "task_bytes"), [(1, 10**6), (1, 900), (3, 900), (7, 3000), (100, 10**6)])
+def test_a_shuffled_table_keeps_its_rows_and_labels(parts, task_bytes, tmp_path):
+    rows = labelled_csv(tmp_path / "in.csv", 60)
+    with tiny_budget(task_bytes):
+        ok("-i", tmp_path / "in.csv", "-o", tmp_path / "out", "-nr", parts)
+    check_rows_and_labels(tmp_path / "out", rows)
+    sizes = list(map(len, keys_by_part(tmp_path / "out")))
+    assert len(sizes) == parts and max(sizes) - min(sizes) <= 1
+
+
+@pytest.mark.parametrize("workers", [1, 2, 3])
+def test_any_number_of_workers_gives_the_same_rows(workers, tmp_path):
+    """The padding makes the file large enough for three workers to be started."""
+    rows = labelled_csv(tmp_path / "in.csv", 300, padding=" " * 20_000)
+    ok("-i", tmp_path / "in.csv", "-o", tmp_path / "out", "--workers", workers, "--memory", "1G", "-nr", 2)
+    check_rows_and_labels(tmp_path / "out", rows)
+    assert list(map(len, keys_by_part(tmp_path / "out"))) == [150, 150]
+
+
+@pytest.mark.parametrize("files", [1, 2])
+def test_files_that_cannot_be_divided_are_shared_out(files, tmp_path):
+    rng = random.Random(files)
+    pairs = [(str(n), f"tea {rng.getrandbits(200):x}") for n in range(80)]
+    inputs = [write_jsonl(tmp_path / f"{n}.jsonl.gz", pairs[n::files]) for n in range(files)]
+    with tiny_budget(1000, workers=2):
+        ok("-i", ",".join(map(str, inputs)), "-o", tmp_path / "out", *ALL_TERMS)
+    assert keys_of(tmp_path / "out") == [key for n in range(files) for key, _ in pairs[n::files]]
+    assert len(list((tmp_path / "out/tokenized-documents").glob("part-*"))) > 4
+
+
+def test_inputs_come_in_the_order_of_the_arguments(tmp_path):
+    first, second = (
+        write_jsonl(tmp_path / f"{name}.jsonl", [(name, "tea"), (name * 2, "jam")]) for name in "ab"
+    )
+    ok("-i", second, "-i", first, "-o", tmp_path / "out")
+    assert keys_of(tmp_path / "out") == ["b", "bb", "a", "aa"]
+
+
+PAIRS = [("9", "tea jam"), ("10", ""), ("1", "jam jam tea")]
+
+
+@pytest.mark.parametrize(
+    ("is_table", "flags", "expected", "recorded"),
+    [
+        (True, [], ["9", "10", "1"], ("input", True)),
+        (True, ["--dropEmpty"], ["9", "1"], ("input", False)),
+        (True, ["--rowOrder", "key"], ["1", "10", "9"], ("key", True)),
+        (True, ["--keepEmpty", "--dropEmpty", "--rowOrder", "key"], ["1", "9"], ("key", False)),
+        (False, [], ["1", "9"], ("key", False)),
+        (False, ["--rowOrder", "input"], ["9", "1"], ("input", False)),
+        (False, ["--keepEmpty"], ["1", "10", "9"], ("key", True)),
+    ],
+)
+def test_defaults_follow_the_input(is_table, flags, expected, recorded, tmp_path):
+    source = write_jsonl(tmp_path / "in.jsonl", PAIRS) if is_table else write_corpus(tmp_path / "in", PAIRS)
+    ok("-i", source, "-o", tmp_path / "out", *ALL_TERMS, *flags)
+    ok("-i", tmp_path / "out/tokenized-documents", "-o", tmp_path / "again", *ALL_TERMS)
+    for folder in (tmp_path / "out", tmp_path / "again"):
+        assert (keys_of(folder), settings(folder)) == (expected, recorded)
+
+
+def test_transform_takes_the_order_from_its_own_input(tmp_path):
+    table, sequence = write_jsonl(tmp_path / "in.jsonl", PAIRS), write_corpus(tmp_path / "in", PAIRS)
+    ok("-i", sequence, "-o", tmp_path / "model", *ALL_TERMS)
+    for source, flags, expected in [
+        (table, ["-nr", 2], ["9", "10", "1"]),
+        (sequence, [], ["1", "10", "9"]),
+        (sequence, ["--rowOrder", "input"], ["9", "10", "1"]),
+    ]:
+        ok("transform", "--model", tmp_path / "model", "-i", source, "-o", tmp_path / "out", *flags)
+        assert keys_of(tmp_path / "out") == expected
+
+
+@pytest.mark.parametrize("repeats", [1, 200])
+def test_a_repeated_key_is_caught_across_files(repeats, tmp_path):
+    first = write_jsonl(tmp_path / "a.jsonl", [(f"k{n}", "tea jam") for n in range(40)])
+    second = write_jsonl(tmp_path / "b.jsonl", [("new", "tea"), *[("k7", "jam")] * repeats])
+    with tiny_budget(600):
+        outcome = run("-i", first, "-i", second, "-o", tmp_path / "out")
+    assert outcome.refused(1, "'k7'", "--repeatedKeys") and not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_repeated_keys_against_direct_counting(seed, tmp_path):
+    rng, way = random.Random(seed), ["sequencefile", "merge", "last"][seed % 3]
+    order, parts, longest = "key" if seed in (2, 5) else "input", rng.choice([1, 3]), rng.choice([1, 2])
+    keys = ["heavy" if rng.random() < 0.4 else str(rng.randrange(25)) for _ in range(70)]
+    corpus = [(key, rng.choices("abcdefg", k=rng.choice([0, 2, 12]))) for key in keys]
+    pairs, out = [(key, " ".join(tokens)) for key, tokens in corpus], tmp_path / "out"
+    if way == "sequencefile":
+        reading = ["-i", write_corpus(tmp_path / "in", pairs)]
+    else:
+        with open(tmp_path / "in.csv", "w", newline="") as file:
+            csv.writer(file).writerows(
+                [("id", "text", "label"), *((*pair, n) for n, pair in enumerate(pairs))]
+            )
+        reading = ["-i", tmp_path / "in.csv", "--repeatedKeys", way]
+    flags = ["-a", "whitespace", "-ng", longest, "-ml", 0, "-nr", parts, "--rowOrder", order, "--keepEmpty"]
+    with tiny_budget(rng.choice([700, 700, 10**6]), rng.choice([3, 64])):
+        ok(*reading, "-o", out, *ALL_TERMS, *flags)
+
+    places = {
+        key: len(keys) - 1 - keys[::-1].index(key) if way == "last" else keys.index(key) for key in keys
+    }
+    if way == "last":
+        corpus = [corpus[place] for place in places.values()]
+    terms = reference.wordcount(corpus, longest, 1, 0, None)
+    assert list(dictionary(out)) == list(terms)
+    assert vectors(out) == {key: {} for key in keys} | reference.tfidf(
+        reference.frequencies(corpus, terms, longest)
+    )
+    loaded = seq2sparse.load(out)
+    assert list(loaded.keys) == sorted(places, key=places.get if order == "input" else None)
+    assert counts(out)["replaced_records" if way == "last" else "merged_records"] == len(keys) - len(
+        Counter(keys)
+    )
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("a.csv", "id,text\n"), ("a.jsonl", ""), ("_SUCCESS", ""), (None, "")]
+)
+def test_a_day_without_documents(name, content, tmp_path):
+    ok("-i", write_jsonl(tmp_path / "in.jsonl", PAIRS), "-o", tmp_path / "model", *ALL_TERMS)
+    (tmp_path / "day").mkdir()
+    if name:
+        (tmp_path / "day" / name).write_text(content)
+    command = ["transform", "--model", tmp_path / "model", "-i", tmp_path / "day", "-o", tmp_path / "out"]
+    assert run(*command).refused(1, "-i")
+    ok(*command, "--allowEmpty", "-nr", 2)
+    assert seq2sparse.load(tmp_path / "out").matrix.shape == (0, 2)
