@@ -1,5 +1,6 @@
 """An input file, and opening it so that a wrong kind, damage or a change cannot pass unnoticed."""
 
+import io
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO, NamedTuple
@@ -16,6 +17,8 @@ from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.streams import window
 
 _LONGEST_SIGNATURE = 10
+# A file up to this size is read at once, since going back to its start would cost more than its text does.
+_SMALL_BYTES = 1 << 16
 
 
 class Stored(NamedTuple):
@@ -67,6 +70,8 @@ def open_input(file: InputFile) -> Iterator[BinaryIO]:
 
     with unchanged([file.holder]), open_verified(file.holder.location) as holder:
         stream = _own_bytes(file, holder)
+        if file.size <= _SMALL_BYTES:
+            stream = io.BytesIO(stream.read(file.size + 1))
         _check_kind(file, stream)
         stream.seek(0)
         yield stream
