@@ -4,7 +4,7 @@ A million files take a few tens of megabytes, since the list is kept packed.
 """
 
 import posixpath
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from seq2sparse.arrays.packed_list import PackedList
@@ -61,12 +61,14 @@ class Listing:
         )
 
     def _under(self, entries: Sequence[Entry]) -> Iterator[Found]:
-        entries = list({entry.location: entry for entry in entries}.values())
+        entries = PackedList.of(_without_repeated_names(entries))
         # A lone input is read whatever its name. Several may be what a shell made of a glob.
         alone = len(entries) == 1 and not entries[0].glob_root
-        entries = [entry for entry in entries if alone or self._is_visible(entry)]
-        for number, (entry, key) in enumerate(zip(entries, _keys_of(entries), strict=True), 1):
+        entries = entries if alone else PackedList.of(filter(self._is_visible, entries))
+        common = _common_folder(entries)
+        for number, entry in enumerate(entries, 1):
             location, is_archive = entry.location, self._is_archive(entry)
+            key = _own_key(entry) if common is None else location.path.removeprefix(common)
             if not self._admits(entry):
                 self.skipped += 1
                 continue
@@ -110,20 +112,20 @@ class Listing:
         assert self._scratch
         store, members = unpack(archive, self._scratch)
         root = root._replace(key=ARCHIVE_EXTENSION.sub("", root.key), store=store)
-        identity, linked = self._repeats.identify(archive)
+        identity, links = self._repeats.identify(archive)
         for path, offset, size, is_file in members:
             check_no_table_log(root.location.label + path)
             if not is_file or any(map(is_hidden, path.split("/"))):
                 self.skipped += 1
                 continue
             role = self._role(shown + path)
-            self._repeats.add(hash((identity, offset, path)), role, linked)
+            self._repeats.add(hash((identity, offset, path)), links, role)
             yield Found(root, path, size, archive.modified, offset, hint_of(posixpath.basename(path)), role)
 
     def _file(self, entry: Entry, root: Root, path: str, shown: str) -> Found:
-        identity, linked = self._repeats.identify(entry)
+        identity, links = self._repeats.identify(entry)
         role = self._role(shown + path)
-        self._repeats.add(identity, role, linked)
+        self._repeats.add(identity, links, role)
         return Found(root, path, entry.size, entry.modified, 0, hint_of(entry.location.name), role)
 
     def _role(self, path: str) -> int:
@@ -159,21 +161,41 @@ class Listing:
         return True
 
 
-def _keys_of(entries: Sequence[Entry]) -> list[str]:
-    """Each input's name, or its path from the fixed part of the glob that found it.
+def _without_repeated_names(entries: Iterable[Entry]) -> Iterator[Entry]:
+    """So that `-i a -i a` has the keys of `-i a`."""
+    named: set[Location] = set()
+    for entry in entries:
+        if entry.location not in named:
+            yield entry
+        if not entry.glob_root:
+            named.add(entry.location)
 
-    Keys start higher, at the folder that holds all inputs, where they could otherwise clash; and where all
-    are text files, as when a shell has picked texts from folders that name their classes.
+
+def _own_key(entry: Entry) -> str:
+    """An input's name, or its path from the fixed part of the glob that found it."""
+    return f"/{entry.location.relative_to(entry.glob_root or entry.location.parent)}"
+
+
+def _common_folder(entries: Sequence[Entry]) -> str | None:
+    """The path of the folder that holds all inputs, if their keys are to start there.
+
+    They do where their own keys could clash; and where all are text files, as when a shell has picked texts
+    from folders that name their classes.
     """
-    folders = [entry.glob_root or entry.location.parent for entry in entries]
-    keys = [f"/{entry.location.relative_to(folder)}" for entry, folder in zip(entries, folders, strict=True)]
-    tops = {(key.split("/")[1], folder) for key, folder in zip(keys, folders, strict=True)}
-    may_clash = len(dict(tops)) < len(tops) or len({entry.glob_root for entry in entries} - {None}) > 1
-    are_texts = len({folder.file_system for folder in folders}) == 1 and all(map(_is_named_text, entries))
+    starts = {(entry.glob_root or entry.location.parent, bool(entry.glob_root)) for entry in entries}
+    if len(starts) < 2:
+        return None
+    named = [entry.location for entry in entries if not entry.glob_root]
+    names = {location.name for location in named}
+    may_clash = (
+        sum(is_glob for _, is_glob in starts) > 1
+        or len(names) < len(named)
+        or any(entry.glob_root and _own_key(entry).split("/")[1] in names for entry in entries)
+    )
+    are_texts = len({start.file_system for start, _ in starts}) == 1 and all(map(_is_named_text, entries))
     if not may_clash and not are_texts:
-        return keys
-    common = posixpath.commonpath([folder.path for folder in folders]).removesuffix("/")
-    return [entry.location.path.removeprefix(common) for entry in entries]
+        return None
+    return posixpath.commonpath([start.path for start, _ in starts]).removesuffix("/")
 
 
 def _is_named_text(entry: Entry) -> bool:

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any, Literal
 
+from seq2sparse.arrays.packed_list import PackedList
 from seq2sparse.engines.budget import Budget, plan_budget
 from seq2sparse.engines.local import LocalEngine
 from seq2sparse.engines.workspace import Driver, Progress, Workspace
@@ -27,11 +28,12 @@ from seq2sparse.options.running import RunOptions
 from seq2sparse.results.manifest import encode_manifest
 from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, VECTOR_RUN
 from seq2sparse.results.ownership.guard import FolderGuard
-from seq2sparse.results.ownership.reads import Reads
+from seq2sparse.results.ownership.reads import RUN_MARKS, Reads
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.output import Output
 
 STANDARD_INPUT = "-"
+_MOST_NAMED = 1000
 # A worker takes as long to start as this much input, which may be compressed, takes to work through.
 _INPUT_PER_WORKER = 1 * MIB
 
@@ -82,11 +84,12 @@ def open_run(
     if not inputs:
         raise OptionError("there is no input: give -i")
     named_by_options = list(resolver.reads)
-    entries = [
-        entry for text in inputs for entry in ([None] if text == STANDARD_INPUT else resolver.expand(text))
-    ]
+    entries = PackedList.of(
+        entry for text in inputs for entry in ([None] if text == STANDARD_INPUT else resolver.matches(text))
+    )
+    named, names = _outline(entries)
     artifacts = COOCCUR_RUN if command == "cooccur" else VECTOR_RUN
-    reads = Reads(resolver.reads, [folder], artifacts)
+    reads = Reads([*named_by_options, *named], [folder], artifacts)
     guard = FolderGuard(folder, artifacts, reads, run.overwrite, temp_dir, command)
     with Output(guard, shares_scratch=on_spark) as held:
         for note in keywords.notes:
@@ -97,13 +100,37 @@ def open_run(
         check_fields_apply(corpus, keywords.given)
         guard.outgoing()  # A link in an input folder may have led into the output.
         with (
-            _spark_driver(keywords, budget, corpus, named_by_options, held, progress)
-            if on_spark
-            else _local_driver(run, budget, corpus, held, progress)
-        ) as driver:
-            names = [str(entry.location) if entry else STANDARD_INPUT for entry in entries]
-            with explaining_one_document(corpus):
-                yield RunContext(command, names, driver, corpus, held, guard)
+            (
+                _spark_driver(keywords, budget, corpus, named_by_options, held, progress)
+                if on_spark
+                else _local_driver(run, budget, corpus, held, progress)
+            ) as driver,
+            explaining_one_document(corpus),
+        ):
+            yield RunContext(command, names, driver, corpus, held, guard)
+
+
+def _outline(entries: Sequence[Entry | None]) -> tuple[list[Location], list[str]]:
+    """The inputs that the guard is told of beforehand, and what the manifest calls the inputs.
+
+    Of a glob's many files, the later ones are recorded by their folders. The guard meets them in discovery.
+    """
+    named: list[Location] = []
+    names: dict[str, None] = {}
+    for entry in entries:
+        if entry is None:
+            names[STANDARD_INPUT] = None
+        elif (
+            len(named) < _MOST_NAMED
+            or entry.is_dir
+            or not entry.glob_root
+            or entry.location.name in RUN_MARKS
+        ):
+            named.append(entry.location)
+            names[str(entry.location)] = None
+        else:
+            names[str(entry.location.parent)] = None
+    return named, list(names)
 
 
 def _find_corpus(
@@ -122,7 +149,11 @@ def _find_corpus(
         return entry
 
     return discover(
-        list(map(stored, entries)), options, admits=reads.admits, plain_text=plain_text, scratch=scratch
+        PackedList.of(map(stored, entries)),
+        options,
+        admits=reads.admits,
+        plain_text=plain_text,
+        scratch=scratch,
     )
 
 

@@ -1,10 +1,10 @@
 r"""Hadoop's path patterns: comma lists, * and ?, [a-c] and [^a-c], {one,two}, and \ before a literal."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from seq2sparse.storage.location import Entry, Location, path_order, unbroken
+from seq2sparse.storage.location import Entry, Location, children, unbroken
 
 _TOKEN = re.compile(r"\\.|\[[!^]?[^]/]+\]|.", re.DOTALL)
 
@@ -36,31 +36,28 @@ def expand_braces(text: str) -> list[str]:
     return [text]
 
 
-def expand(patterns: Sequence[Location]) -> list[Entry]:
+def expand(patterns: Sequence[Location]) -> Iterator[Entry]:
     """What each choice of one glob's braces matches, in the order of the paths, with the `glob_root`."""
-    found = [entry for pattern in patterns for entry in sorted(_matches(pattern), key=_order)]
     root = patterns[0].parent
     while root != root.parent and not (all(_is_below(pattern, root) for pattern in patterns) and root.stat()):
         root = root.parent
-    return [entry._replace(glob_root=root) if _is_below(entry.location, root) else entry for entry in found]
-
-
-def _order(entry: Entry) -> bytes:
-    return path_order(entry.location.path, entry.is_dir)
+    for pattern in patterns:
+        for entry in _matches(pattern):
+            yield entry._replace(glob_root=root) if _is_below(entry.location, root) else entry
 
 
 def _is_below(place: Location, folder: Location) -> bool:
     return place.path.startswith(folder.path.removesuffix("/") + "/")
 
 
-def _matches(pattern: Location) -> list[Entry]:
+def _matches(pattern: Location) -> Iterable[Entry]:
     """What a path with wildcards, but no braces, stands for. A name that exists is taken literally."""
     if found := pattern.stat():
         return [found]
     if pattern.parent == pattern:
         return []
-    folders = [entry.location for entry in _matches(pattern.parent) if entry.is_dir]
-    return [entry for folder in folders for entry in _children(folder, pattern.name)]
+    folders = (entry.location for entry in _matches(pattern.parent) if entry.is_dir)
+    return (entry for folder in folders for entry in _children(folder, pattern.name))
 
 
 def _children(folder: Location, pattern: str) -> Iterator[Entry]:
@@ -70,7 +67,7 @@ def _children(folder: Location, pattern: str) -> Iterator[Entry]:
             yield found
         return
     translated = "".join(map(_for_fnmatch, tokens))
-    for entry in folder.list():
+    for entry in children(folder):
         name = entry.location.name
         # As in a shell, a wildcard does not match a leading dot.
         if fnmatchcase(name, translated) and (pattern.startswith(".") or not name.startswith(".")):

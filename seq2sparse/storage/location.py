@@ -61,6 +61,10 @@ class Location:
     def __repr__(self) -> str:
         return f"Location({self.label!r})"
 
+    def __reduce__(self) -> tuple[type["Location"], tuple[FileSystem, str, str]]:
+        """Several times faster than a dataclass's own, which counts when a glob has a million matches."""
+        return Location, (self.file_system, self.path, self.label)
+
     def __truediv__(self, name: str) -> "Location":
         label = name if self.label == "." else f"{self.label.removesuffix('/')}/{name}"
         return Location(self.file_system, f"{self.path.removesuffix('/')}/{name}", label)
@@ -233,15 +237,19 @@ def _walk(folder: Location, keep: Callable[[Entry], bool], above: tuple[Location
             f"{above[0]} has folders more than {MAX_FOLDER_DEPTH} deep, which is the limit; "
             "name a folder further down"
         )
-    # Not `folder.list()`, since one folder may hold a million files.
-    with reporting("list", folder):
-        listed = folder.file_system.list(folder.path)
-        children = sorted_packed((path_order(name, status.is_dir), name, *status) for name, status in listed)
-    for entry in filter(keep, (Entry(folder / name, *status) for _, name, *status in children)):
+    for entry in filter(keep, children(folder)):
         if entry.is_dir:
             yield from _walk(entry.location, keep, (*above, real))
         else:
             yield unbroken(entry)
+
+
+def children(folder: Location) -> Iterator[Entry]:
+    """What a folder holds, in the order of the paths' bytes. Unlike `list`, it suits a million files."""
+    with reporting("list", folder):
+        listed = folder.file_system.list(folder.path)
+        rows = sorted_packed((path_order(name, status.is_dir), name, *status) for name, status in listed)
+    return (Entry(folder / name, *status) for _, name, *status in rows)
 
 
 def path_order(path: str, is_dir: bool = False) -> bytes:

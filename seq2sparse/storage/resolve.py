@@ -3,8 +3,9 @@
 import os
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
+from itertools import chain
 from pathlib import PurePosixPath
 from types import MappingProxyType
 
@@ -85,15 +86,16 @@ class Resolver:
 
     def expand(self, text: str) -> list[Entry]:
         """The files and folders that a path, a glob or a comma list of them stands for, each once."""
+        found = {entry.location: entry for entry in self.matches(text)}
+        self.reads += found
+        return list(found.values())
+
+    def matches(self, text: str) -> Iterator[Entry]:
+        """As `expand`, for a glob that may match a million files: none is held, or noted in `reads`."""
         parts = [part for part in globs.split_commas(text) if part]
         # A list of URLs cannot be one name, and a server would refuse it for its colons.
         literal = None if any(map(_URL.match, parts[1:])) else self._literal(text)
-        matches = (
-            [literal] if literal else [entry for part in parts or [text] for entry in self._matches(part)]
-        )
-        found = {entry.location: entry for entry in matches}
-        self.reads += found
-        return list(found.values())
+        return iter([literal]) if literal else chain.from_iterable(map(self._matches, parts or [text]))
 
     def patterns(self, text: str) -> list[Location]:
         """Each path of a comma list or of braces, with its wildcards as they were typed."""
@@ -105,13 +107,13 @@ class Resolver:
         too_long = len(os.fsencode(text)) >= 1024 or any(len(os.fsencode(n)) > 255 for n in text.split("/"))
         return None if too_long and "," in text else location.stat()
 
-    def _matches(self, pattern: str) -> list[Entry]:
+    def _matches(self, pattern: str) -> Iterable[Entry]:
         if literal := self._literal(pattern):
             return [literal]
         found = globs.expand([self.locate(text) for text in globs.expand_braces(pattern)])
-        if not found:
+        if not (first := next(found, None)):
             raise InputError(f"{self.locate(pattern)}: no such file or folder; check the path")
-        return found
+        return chain([first], found)
 
 
 def recalled(text: str, base: Location, near: Location) -> Location | None:

@@ -11,7 +11,7 @@ import pytest
 from seq2sparse.limits import MAX_RECORD_BYTES
 from tests.inputs.reading import read, refusal, write
 from tests.support.paths import DATA
-from tests.support.running import CORPUS_C, ok, spawn, vectors
+from tests.support.running import CORPUS_C, ok, records, spawn, vectors
 
 KINDS = {"zip": "zip", "tar": "tar", "tar.gz": "gztar", "tar.bz2": "bztar", "tar.xz": "xztar"}
 
@@ -119,3 +119,8 @@ def test_a_run_on_an_archive_or_on_one_in_a_pipe_equals_that_on_its_folder(tmp_p
     with pack(texts, "tar.gz").open() as stream:
         assert spawn("-i", "-", "-o", tmp_path / "piped", stdin=stream).code == 0
     assert vectors(tmp_path / "zip") == vectors(tmp_path / "piped") == vectors(tmp_path / "folder")
+
+
+def test_seqdirectory_packs_an_archive(tmp_path, texts):
+    ok("seqdirectory", "-i", pack(texts, "tar.gz"), "-o", tmp_path / "out")
+    assert dict(records(tmp_path / "out", "part-*")) == CORPUS_C

@@ -1,5 +1,6 @@
 """Which files are read, in what order, and under which keys."""
 
+import json
 import os
 import pickle
 
@@ -12,6 +13,7 @@ from seq2sparse.inputs.splits import plan_splits
 from seq2sparse.limits import MAX_FOLDER_DEPTH
 from tests.inputs.reading import find, read, refusal, row_key, write, write_texts
 from tests.support.paths import DATA
+from tests.support.running import counts, ok, run
 
 CASES = DATA / "user-cases"
 
@@ -169,3 +171,21 @@ def test_many_files_stay_packed_in_the_corpus_and_in_its_splits(tmp_path):
     assert len(pickle.dumps((corpus, splits))) < 40 * 3000
     assert [part.source for split in splits for part in split.ranges] == list(range(3000))
     assert [part.file for split in splits for part in split.ranges] == list(corpus.files)
+
+
+def test_a_glob_of_many_files_is_recorded_by_their_folder_and_each_is_still_protected(tmp_path):
+    for number in range(1100):
+        write(tmp_path / f"in/a/{number}.txt", f"w{number % 5}")
+    ok("-i", tmp_path / "in/*/*.txt", "-o", tmp_path / "out")
+    inputs = json.loads((tmp_path / "out/_run.json").read_text())["inputs"]
+    assert (counts(tmp_path / "out")["files"], len(inputs), inputs[-1]) == (1100, 1001, f"{tmp_path}/in/a")
+    ok("-i", tmp_path / "in/a", "-o", tmp_path / "in/z")
+    last = write(tmp_path / "in/z/last.txt", "w1")
+    assert run("-i", tmp_path / "in/*/*.txt", "-o", tmp_path / "in/z", "-ow").code != 0
+    assert last.exists()
+
+
+def test_mahouts_other_commands_read_a_file_once_too(tmp_path):
+    (tmp_path / "latest.seq").symlink_to(write_texts(tmp_path / "v1.seq", [("k", "v")]))
+    write_texts(tmp_path / "v2.seq._COPYING_", [("k", "v")])
+    assert ok("seqdumper", "-i", tmp_path).out.count("Key: k") == 1

@@ -124,3 +124,10 @@ def test_batches_stay_near_their_size_for_compressed_input_and_for_short_lines(t
 def test_utf_32_is_not_taken_for_utf_16(tmp_path, charset, mark):
     path = write(tmp_path / "f.csv", f"{mark}id,text\n1,café\n".encode(charset))
     assert read(path, charset=charset, split_bytes=8) == [("1", "café")]
+
+
+def test_a_large_compressed_file_is_read_whole_and_damage_at_its_end_is_found(tmp_path):
+    text = "".join(f"{number:099}\n" for number in range(100_000))
+    data = gzip.compress(text.encode(), 1)
+    assert read(write(tmp_path / "f.gz", data)) == [("/f.gz", text)]
+    assert "damaged" in refusal(write(tmp_path / "f.gz", data[:-8] + bytes(8)))

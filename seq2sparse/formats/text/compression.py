@@ -1,8 +1,10 @@
 """The table of compressions that a text file or a tar archive may have. Each inflates a chunk at a time."""
 
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import islice
 from typing import BinaryIO, NamedTuple
 
 from seq2sparse.errors import InputError
@@ -10,6 +12,8 @@ from seq2sparse.formats.cursor import Buffer, FormatError
 
 # Small enough to stay in the processor's cache while it is decoded.
 CHUNK_BYTES = 1 << 18
+# Enough to go on inflating while a reader parses one batch.
+_CHUNKS_AHEAD = 16
 
 
 class Compression(NamedTuple):
@@ -114,7 +118,7 @@ def compression_of(head: bytes, name: str) -> Compression | None:
 
 def inflate(stream: BinaryIO, compression: Compression, name: str) -> Iterator[bytes]:
     try:
-        yield from map(bytes, filter(None, compression.inflate(stream)))
+        yield from _ahead(map(bytes, filter(None, compression.inflate(stream))))
     except FormatError as error:
         if "requires too much memory" in str(error):  # zstd's words for a window of over 128 MiB
             raise InputError(
@@ -124,3 +128,18 @@ def inflate(stream: BinaryIO, compression: Compression, name: str) -> Iterator[b
         raise InputError(
             f"{name} is damaged or cut short before offset {stream.tell()} ({error}); copy it again"
         ) from None
+
+
+def _ahead(chunks: Iterator[bytes]) -> Iterator[bytes]:
+    """Inflates in a thread beside the reader, once the file has shown itself to be large."""
+    from concurrent.futures import ThreadPoolExecutor
+
+    yield from islice(chunks, _CHUNKS_AHEAD)
+    if not (chunk := next(chunks, b"")):
+        return
+    with ThreadPoolExecutor(1) as thread:
+        coming = deque(thread.submit(next, chunks, b"") for _ in range(_CHUNKS_AHEAD))
+        while chunk:
+            yield chunk
+            coming.append(thread.submit(next, chunks, b""))
+            chunk = coming.popleft().result()

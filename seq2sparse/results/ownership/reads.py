@@ -8,11 +8,11 @@ from seq2sparse.formats.file_names import DICTIONARY, MANIFEST, SUCCESS
 from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, ROWID_HEADS, VECTOR_RUN, Artifacts
 from seq2sparse.results.ownership.survey import Survey, begins_with
 from seq2sparse.storage.filesystem import FileSystem
-from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.location import Entry, Location, children
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 
 # Only a folder with one of these, or an output, is examined for results.
-_RUN_MARKS = {MANIFEST, DICTIONARY + "0", VECTOR_RUN.unfinished_flag, COOCCUR_RUN.unfinished_flag}
+RUN_MARKS = {MANIFEST, DICTIONARY + "0", VECTOR_RUN.unfinished_flag, COOCCUR_RUN.unfinished_flag}
 _MOST_KEPT = 1000
 
 
@@ -73,13 +73,13 @@ class Reads:
         if not any(kind.find(name) for kind in kinds):
             return False
         # A run's tokens may be asked for by name. A glob that takes in the whole run asks for none of it.
-        if place in self.named and not any(place.parent / mark in self.named for mark in _RUN_MARKS - {name}):
-            return name in _RUN_MARKS and len(self.named) > 1 and name in self._results_in(place.parent)
+        if place in self.named and not any(place.parent / mark in self.named for mark in RUN_MARKS - {name}):
+            return name in RUN_MARKS and len(self.named) > 1 and name in self._results_in(place.parent)
         return name in self._results_in(place.parent)
 
     def _find_results(self, folder: Location) -> set[str]:
         is_output = any(folder.resolved() == output.resolved() for output in self.within)
-        if not is_output and not any(entry.location.name in _RUN_MARKS for entry in folder.list()):
+        if not is_output and not any(entry.location.name in RUN_MARKS for entry in children(folder)):
             return set()
         found: set[str] = set()
         for kind in {VECTOR_RUN, COOCCUR_RUN, self._writes if is_output else VECTOR_RUN}:

@@ -7,7 +7,9 @@ from seq2sparse.errors import InputError
 from seq2sparse.formats.file_names import SUCCESS
 from seq2sparse.formats.sequencefile.batches import Batch, header_and_batches
 from seq2sparse.formats.sequencefile.reader import Header
+from seq2sparse.inputs import names
 from seq2sparse.inputs.opening import InputFile, open_input
+from seq2sparse.inputs.repeats import Repeats
 from seq2sparse.results.ownership.artifacts import SPLIT_LIST, checked_name
 from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.location import Entry, Location, walk
@@ -18,7 +20,8 @@ from seq2sparse.tools.mahout.settings import Settings
 class NamedFiles:
     """The files in `entries`, in order, taken for SequenceFiles. A key is a path below the named folder.
 
-    Names that begin with _ or . are left out, unless one is named alone. So are `outputs`.
+    Each comes once. Hidden names and those that begin with _ are left out, unless one is named alone. So
+    are `outputs`.
     """
 
     def __init__(self, entries: Sequence[Entry], reads: Reads, outputs: Sequence[Location] = ()) -> None:
@@ -27,14 +30,12 @@ class NamedFiles:
         self.hidden: set[Location] = set()
         """What was left out for its name, apart from markers, checksums and working files."""
         self.named = [entry for entry in entries if not self._is_output(entry)]
-        files: dict[Location, InputFile] = {}
-        for root in self.named:
-            if len(entries) == 1 or not self._is_hidden(root):
-                for file in self._files_in(root):
-                    files.setdefault(file.location, file)
+        roots = [root for root in self.named if len(entries) == 1 or not self._is_hidden(root)]
+        self._repeats = Repeats()
+        files = [file for root in roots for file in self._files_in(root)]
         if not files:
             raise InputError(f"there are no files to read in {entries[0].location}; check the path")
-        self.files = list(files.values())
+        self.files = [file for file, again in zip(files, self._repeats.find(), strict=True) if not again]
 
     def _files_in(self, root: Entry) -> Iterator[InputFile]:
         for entry in walk(root.location, self._is_input) if root.is_dir else [root]:
@@ -42,6 +43,7 @@ class NamedFiles:
             if entry.is_stream:
                 raise InputError(f"{location} is a pipe or a device; save it as a file first")
             self.reads.note(location)
+            self._repeats.add(*self._repeats.identify(entry))
             key = location.relative_to(root.location) if root.is_dir else location.name
             yield InputFile(location, entry.size, entry.modified, key, "sequencefile", location)
 
@@ -77,7 +79,7 @@ def find_inputs(paths: Sequence[str], settings: Settings, outputs: Sequence[Loca
 
 
 def is_hidden(name: str) -> bool:
-    return name.startswith(("_", "."))
+    return name.startswith("_") or names.is_hidden(name)
 
 
 @contextmanager

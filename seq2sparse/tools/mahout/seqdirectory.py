@@ -44,14 +44,14 @@ def pack_texts(
         raise InputError(f"{stream.location} is a pipe or a device; give -i a folder of text files")
     reads = Reads(settings.resolver.reads, [folder], PACKED_TEXTS)
     guarded = Output(FolderGuard(folder, PACKED_TEXTS, reads, settings.overwrite, settings.temp_dir))
-    corpus = discover(entries, reading, admits=reads.admits)
-    guarded.guard.outgoing()  # A link in an input folder may have led into the output.
-    if other := next((file for file in corpus.examples if file.kind != "files"), None):
-        raise InputError(
-            f"{other.like} is {INPUT_FORMATS[other.kind].description}; give it to the main job as it is"
-        )
     layout, malformed = Layout(TEXT, TEXT, settings.compression), 0
     with guarded:
+        corpus = discover(entries, reading, admits=reads.admits, scratch=guarded.scratch)
+        guarded.guard.outgoing()  # A link in an input folder may have led into the output.
+        if other := next((file for file in corpus.examples if file.kind != "files"), None):
+            raise InputError(
+                f"{other.like} is {INPUT_FORMATS[other.kind].description}; give it to the main job as it is"
+            )
         for number, chunk in enumerate(_chunks(corpus.files, chunk_bytes)):
             name = f"chunk-{number}" if sequential else part_name(number, "m")
             with (guarded.staging / name).create(durable=True) as file:
