@@ -153,6 +153,8 @@ def test_a_compressed_binary_format_is_not_taken_for_text(tmp_path):
     "text",
     [
         "a stray\0NUL",
+        "one NUL\0 stands by a space",
+        "two of\0 them do in this \0line of words",
         "1\x01Hive\x02row",
         "\x1b[1mN\bNA\bA\x1b[0m",
         "GIF89a is old",

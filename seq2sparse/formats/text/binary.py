@@ -41,7 +41,7 @@ _KINDS = [
 # The control characters that no text uses. Hive, terminals and ISO 2022 use the others.
 _CONTROLS = bytes([0, 4, 5, 6, *range(0x10, 0x1A)])
 # They are one in 18 of random bytes, while a stray one in a text is no reason to refuse it.
-_MOST_CONTROL_SHARE = 0.02
+_MOST_CONTROLS, _MOST_CONTROLS_IN_UTF8 = 0.02, 0.1
 _MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
@@ -51,28 +51,33 @@ def check_is_text(head: bytes, name: str, ascii_based: bool) -> None:
         if signature.match(head):
             raise InputError(f"{name} is {description}, which is not read; {remedy}")
     controls = len(head) - len(head.translate(None, _CONTROLS))
-    if controls <= max(1, _MOST_CONTROL_SHARE * len(head)) and not (controls and _wide_charset(head)):
+    if not controls or not ascii_based or head.startswith(_MARKS):
         return
-    if not ascii_based or head.startswith(_MARKS):
-        return
-    if charset := _wide_charset(head):
+    is_utf8 = _decoded(head, "UTF-8") is not None
+    if charset := _wide_charset(head) if controls > 1 or not is_utf8 else None:
         raise InputError(
             f"{name} has NUL bytes, as {charset} has without a byte-order mark; pass --charset {charset}"
         )
-    raise InputError(f"{name} is binary, not text; {_REMOVE}")
+    if controls > max(1, len(head) * (_MOST_CONTROLS_IN_UTF8 if is_utf8 else _MOST_CONTROLS)):
+        raise InputError(f"{name} is binary, not text; {_REMOVE}")
 
 
 def _wide_charset(head: bytes) -> str | None:
     """The form of UTF-16 or UTF-32 in which these bytes are words, if any. It is only named, never used."""
     for charset in ("UTF-32LE", "UTF-32BE", "UTF-16LE", "UTF-16BE"):
-        try:
-            text = codecs.getincrementaldecoder(charset)().decode(head)
-        except UnicodeError:
+        text = _decoded(head, charset)
+        if not text or re.search("[\0-\x08\x0e-\x1f]", text):
             continue
-        # Other bytes often decode too, but as a run of rare characters without a space or a line end.
-        letters = "".join(text.split())
-        spaces = text.count(" ") + text.count("\n")
-        is_short_word = bool(letters) and max(letters) < "\u0800"
-        if (is_short_word or spaces > len(text) / 500) and not re.search("[\0-\x08\x0e-\x1f]", letters):
+        # Other bytes often decode too, but to rare characters that swallow the spaces and line ends.
+        breaks = text.count(" ") + text.count("\n")
+        swallowed = head.count(b" ") - text.count(" ")
+        if max(text) < "\u0800" or (breaks > len(text) / 500 and swallowed < len(head) / 20):
             return charset
     return None
+
+
+def _decoded(head: bytes, charset: str) -> str | None:
+    try:
+        return codecs.getincrementaldecoder(charset)().decode(head)
+    except UnicodeError:
+        return None
