@@ -28,7 +28,7 @@ class Corpora:
     def grown(self, megabytes: int) -> Path:
         """A folder with text.seq and text.parquet: Reuters and 20 Newsgroups, with a growing vocabulary."""
         grow = [sys.executable, str(SHARED / "bench" / "grow"), str(megabytes)]
-        return self._once(f"grown-{megabytes}", lambda path: subprocess.run([*grow, path], check=True))
+        return self.once(f"grown-{megabytes}", lambda path: subprocess.run([*grow, path], check=True))
 
     def text(self, scale: float) -> Path:
         return self.grown(round(200 * scale)) / "text.seq"
@@ -52,7 +52,7 @@ class Corpora:
                 file.parent.mkdir(parents=True, exist_ok=True)
                 file.write_text(text)
 
-        return self._once(f"files-{scale}", make)
+        return self.once(f"files-{scale}", make)
 
     def one_document(self, scale: float) -> Path:
         return self._document(
@@ -115,9 +115,9 @@ class Corpora:
                     keys = pa.array([key] * len(texts)) if key else numbers
                     file.writelines(layout.encode(encode_texts(keys), encode_texts(texts)))
 
-        return self._once(f"{name}.seq", make)
+        return self.once(f"{name}.seq", make)
 
-    def _once(self, name: str, make: Callable[[Path], object]) -> Path:
+    def once(self, name: str, make: Callable[[Path], object]) -> Path:
         path, unfinished = self.work / name, self.work / f"{name}.unfinished"
         if not path.exists():
             make(unfinished)

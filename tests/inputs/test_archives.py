@@ -10,7 +10,9 @@ import pytest
 
 from seq2sparse.limits import MAX_RECORD_BYTES
 from tests.inputs.reading import read, refusal, write
+from tests.support.hdfs import hdfs, hdfs_path  # noqa: F401
 from tests.support.paths import DATA
+from tests.support.remote_runs import upload
 from tests.support.running import CORPUS_C, ok, records, spawn, vectors
 
 KINDS = {"zip": "zip", "tar": "tar", "tar.gz": "gztar", "tar.bz2": "bztar", "tar.xz": "xztar"}
@@ -124,3 +126,13 @@ def test_a_run_on_an_archive_or_on_one_in_a_pipe_equals_that_on_its_folder(tmp_p
 def test_seqdirectory_packs_an_archive(tmp_path, texts):
     ok("seqdirectory", "-i", pack(texts, "tar.gz"), "-o", tmp_path / "out")
     assert dict(records(tmp_path / "out", "part-*")) == CORPUS_C
+
+
+@pytest.mark.parametrize(
+    ("transport", "extension"), [("hdfs", "zip"), ("webhdfs", "tar"), ("webhdfs", "tar.gz")]
+)
+def test_an_archive_on_hdfs_with_scratch_space_there(tmp_path, texts, hdfs, hdfs_path, transport, extension):  # noqa: F811
+    url = hdfs.url(transport, hdfs_path)
+    ok("-i", texts, "-o", tmp_path / "folder")
+    ok("-i", upload(pack(texts, extension), url), "-o", tmp_path / "out", "--tempDir", f"{url}/temp")
+    assert vectors(tmp_path / "out") == vectors(tmp_path / "folder")

@@ -189,3 +189,11 @@ def test_mahouts_other_commands_read_a_file_once_too(tmp_path):
     (tmp_path / "latest.seq").symlink_to(write_texts(tmp_path / "v1.seq", [("k", "v")]))
     write_texts(tmp_path / "v2.seq._COPYING_", [("k", "v")])
     assert ok("seqdumper", "-i", tmp_path).out.count("Key: k") == 1
+
+
+def test_a_hugging_face_dataset_is_its_arrow_files_without_its_cache(tmp_path):
+    for name in ("data-00000-of-00001.arrow", "cache-0123456789abcdef.arrow"):
+        write(tmp_path / "train" / name, (CASES / "stream.arrow").read_bytes())
+    for name in ("dataset_dict.json", "train/dataset_info.json", "train/state.json"):
+        write(tmp_path / name, '{"splits": ["train"]}')
+    assert [text for _, text in read(tmp_path)] == [text for _, text in read(CASES / "stream.arrow")]

@@ -66,7 +66,7 @@ def _wide_charset(head: bytes) -> str | None:
     """The form of UTF-16 or UTF-32 in which these bytes are words, if any. It is only named, never used."""
     for charset in ("UTF-32LE", "UTF-32BE", "UTF-16LE", "UTF-16BE"):
         text = _decoded(head, charset)
-        if not text or re.search("[\0-\x08\x0e-\x1f]", text):
+        if not text or not set(text).isdisjoint(_CONTROLS.decode()):
             continue
         # Other bytes often decode too, but to rare characters that swallow the spaces and line ends.
         breaks = text.count(" ") + text.count("\n")
