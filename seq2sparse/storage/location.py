@@ -6,12 +6,14 @@ import posixpath
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import partial
 from operator import itemgetter
 from typing import BinaryIO, NamedTuple, cast
 
 from seq2sparse.arrays.packed_list import sorted_packed
 from seq2sparse.errors import StorageError
 from seq2sparse.limits import MAX_FOLDER_DEPTH
+from seq2sparse.storage.attempts import ResendingSink
 from seq2sparse.storage.filesystem import FileSystem, Sink
 from seq2sparse.storage.streams import Reader, Writer, reporting
 
@@ -159,7 +161,8 @@ class Location:
         With `durable` it is on disk when the block ends. After a failure a part of it may remain.
         """
         with reporting("write", self):
-            sink = self.file_system.create(self.path, durable)
+            start = self.file_system.create if self.is_local else partial(ResendingSink, self.file_system)
+            sink = start(self.path, durable)
         with sink, Writer(sink, self) as writer:
             yield cast(BinaryIO, writer)
             with reporting("write", self):

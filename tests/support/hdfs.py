@@ -19,6 +19,9 @@ from seq2sparse.storage.resolve import Resolver
 from tests.support.paths import ROOT, require
 
 TRANSPORTS = ("webhdfs", "hdfs")
+SCRIPT = ROOT / "scripts" / "local-hdfs"
+# Taken at import, since tests change HOME, and the script would then fetch its jars again.
+SCRIPT_ENVIRONMENT = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
 
 
 @dataclass(frozen=True)
@@ -48,10 +51,18 @@ class Hdfs:
 @dataclass(frozen=True)
 class PrivateHdfs(Hdfs):
     state: Path
+    variables: dict
+    """What `start` exported."""
 
     def stop(self, daemon, how=signal.SIGKILL):
-        """Kills the "datanode" or the "namenode". SIGSTOP leaves it connected but silent, until SIGCONT."""
+        """Kills "namenode", "datanode2" or the like. SIGSTOP leaves it connected but silent."""
         os.kill(int((self.state / f"{daemon}.pid").read_text()), how)
+
+
+def hadoop(*arguments, **variables):
+    """The output of one of Hadoop's own programs, named by its class after org.apache.hadoop."""
+    command = [SCRIPT, "hadoop", *map(str, arguments)]
+    return subprocess.check_output(command, text=True, env=SCRIPT_ENVIRONMENT | variables)
 
 
 def shared_hdfs():
@@ -61,17 +72,17 @@ def shared_hdfs():
 
 
 @contextmanager
-def private_hdfs(state):
+def private_hdfs(state, *options):
     """A cluster of its own in the folder `state`, for a test that breaks it. It starts in seconds."""
     shared_hdfs()  # Where that one runs, Java and Hadoop's jars are at hand.
-    script = ROOT / "scripts" / "local-hdfs"
-    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
     try:
-        exports = subprocess.check_output([script, "start", state], text=True, env=environment)
+        exports = subprocess.check_output(
+            [SCRIPT, "start", *options, state], text=True, env=SCRIPT_ENVIRONMENT
+        )
         values = dict(word.split("=", 1) for word in shlex.split(exports) if "=" in word)
-        yield PrivateHdfs(values["WEBHDFS_URL"], values["HDFS_URL"], Path(state))
+        yield PrivateHdfs(values["WEBHDFS_URL"], values["HDFS_URL"], Path(state), values)
     finally:
-        subprocess.run([script, "stop", state], check=True)
+        subprocess.run([SCRIPT, "stop", state], check=True)
 
 
 @pytest.fixture

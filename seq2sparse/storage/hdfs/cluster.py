@@ -5,9 +5,10 @@ import os
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 
 from seq2sparse.errors import OptionError
+from seq2sparse.storage.hdfs import kerberos
+from seq2sparse.storage.hdfs.configuration import UMASK, parse_umask, read_configuration, site_files
 from seq2sparse.timeouts import seconds_from
 
 DEFAULT_TIMEOUT_SECONDS = 10.0
@@ -18,7 +19,7 @@ SCHEMES = {
     "swebhdfs": ("dfs.namenode.https-address", 9871),
 }
 DEFAULT_FS_PROPERTIES = ("fs.defaultFS", "fs.default.name")
-_UMASK = "fs.permissions.umask-mode"
+_FEWEST_REPLICAS = "dfs.namenode.replication.min"
 _AUTHENTICATION = "hadoop.security.authentication"
 _NAME_NODES = "dfs.ha.namenodes"
 # What hdfs-native reads itself. These are handed on, since an executor may have no HADOOP_CONF_DIR.
@@ -40,6 +41,7 @@ class Cluster:
     name_service: str | None
     user: str
     umask: int
+    fewest_replicas: int
     timeout: float
     """Seconds that a server may stay silent."""
     native_properties: tuple[tuple[str, str], ...]
@@ -53,7 +55,7 @@ class Cluster:
 def honours(name: str) -> bool:
     """Whether a -D property has an effect on storage."""
     per_service = (_NAME_NODES, *(address for address, _ in SCHEMES.values()))
-    return name in (*DEFAULT_FS_PROPERTIES, _UMASK, *_NATIVE_PROPERTIES) or any(
+    return name in (*DEFAULT_FS_PROPERTIES, UMASK, _FEWEST_REPLICAS, *_NATIVE_PROPERTIES) or any(
         name.startswith(f"{prefix}.") for prefix in per_service
     )
 
@@ -75,8 +77,9 @@ def describe_cluster(scheme: str, authority: str, properties: Mapping[str, str])
         scheme=scheme,
         name_nodes=tuple(_with_port(address, default_port) for address in addresses),
         name_service=authority if keys else None,
-        user=_user(),
-        umask=_umask(properties.get(_UMASK, "022")),
+        user=_user(properties.get(_AUTHENTICATION, "").lower() == "kerberos"),
+        umask=parse_umask(properties.get(UMASK, "022")),
+        fewest_replicas=int(fewest) if (fewest := properties.get(_FEWEST_REPLICAS, "")).isdecimal() else 1,
         timeout=seconds_from("SEQ2SPARSE_HDFS_TIMEOUT", DEFAULT_TIMEOUT_SECONDS),
         native_properties=tuple(
             (name, properties[name]) for name in _NATIVE_PROPERTIES if name in properties
@@ -86,35 +89,7 @@ def describe_cluster(scheme: str, authority: str, properties: Mapping[str, str])
 
 
 def site_properties() -> dict[str, str]:
-    """What core-site.xml and hdfs-site.xml set, with ${name} and ${env.NAME} filled in."""
-    if not (folder := os.environ.get("HADOOP_CONF_DIR")) and (home := os.environ.get("HADOOP_HOME")):
-        folder = f"{home}/etc/hadoop"
-    files = [Path(folder, name) for name in ("core-site.xml", "hdfs-site.xml")] if folder else []
-    found = {name: value for file in files for name, value in _read_properties(file).items()}
-    variables = found | {f"env.{name}": value for name, value in os.environ.items()}
-
-    def fill(value: str, depth: int) -> str:
-        if not depth:
-            return value
-        return re.sub(r"\$\{([^}$]+)\}", lambda use: fill(variables.get(use[1], use[0]), depth - 1), value)
-
-    return {name: fill(value, depth=4) for name, value in found.items()}
-
-
-def _read_properties(file: Path) -> dict[str, str]:
-    from xml.etree import ElementInclude, ElementTree
-
-    if not os.path.lexists(file):
-        return {}
-    try:
-        root = ElementTree.parse(file).getroot()
-        ElementInclude.include(root, base_url=str(file))
-    except (OSError, SyntaxError) as error:
-        raise OptionError(f"cannot read Hadoop's {file}: {error}; mend it, or set HADOOP_CONF_DIR") from error
-    return {
-        element.findtext("name", "").strip(): element.findtext("value", "").strip()
-        for element in root.iter("property")
-    }
+    return read_configuration(site_files(), {})
 
 
 def _with_port(address: str, default_port: int) -> str:
@@ -124,14 +99,10 @@ def _with_port(address: str, default_port: int) -> str:
     return f"{match['host']}:{match['port'] or default_port}"
 
 
-def _user() -> str:
+def _user(uses_kerberos: bool) -> str:
+    if uses_kerberos and (owner := kerberos.ticket_owner()):
+        return owner
     try:
         return os.environ.get("HADOOP_USER_NAME") or getpass.getuser()
     except (KeyError, OSError):
         raise OptionError("this process has no login name to use on HDFS; set HADOOP_USER_NAME") from None
-
-
-def _umask(text: str) -> int:
-    if not re.fullmatch("0?[0-7]{1,3}", text):
-        raise OptionError(f"{_UMASK} is {text!r}; give it in octal, as in -D{_UMASK}=022")
-    return int(text, 8)

@@ -13,16 +13,27 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from hdfs_native import Client, FileStatus, WriteOptions
 
+from seq2sparse.storage.attempts import PassingError
 from seq2sparse.storage.filesystem import Sink, Status
+from seq2sparse.storage.hdfs import kerberos
 from seq2sparse.storage.hdfs.cluster import Cluster
-from seq2sparse.storage.hdfs.transport import PassingError, Transport, first_line, server_error
+from seq2sparse.storage.hdfs.transport import (
+    DataNodeError,
+    Inode,
+    Transport,
+    Write,
+    first_line,
+    server_error,
+    silence,
+)
 from seq2sparse.timeouts import in_background
 
 if TYPE_CHECKING:
     from hdfs_native._internal import RawFileWriter
 
 T = TypeVar("T")
-READ_BYTES = 4 << 20
+# Each is at most 64 KB.
+_PACKETS_IN_A_CHUNK = 32
 _LISTING_BATCH = 1000
 _JAVA_ERROR = re.compile(r'\w+\("(?P<name>[\w.$]+)", "(?P<message>(?:[^"\\]|\\[^n])*)')
 _DATA_NODE = re.compile(r'ip_addr: \\"([^\\]+).*?xfer_port: (\d+)')
@@ -38,7 +49,7 @@ def _let_requests_end() -> None:
 
 class NativeTransport(Transport):
     def __init__(self, cluster: Cluster, node: int) -> None:
-        self._timeout = cluster.timeout
+        self.timeout = cluster.timeout
         # The client is given every NameNode, starting with ours, so that an open file survives a fail-over.
         nodes = cluster.name_nodes[node:] + cluster.name_nodes[:node]
         self._name_node = f"NameNode {nodes[0]}"
@@ -57,26 +68,33 @@ class NativeTransport(Transport):
             os.environ["HADOOP_USER_NAME"] = cluster.user
         self._client = self.call(lambda: Client(f"hdfs://{service}", properties))
 
-    def call(self, request: Callable[[], T], *, moves_data: bool = False) -> T:
-        """Runs `request` in a thread, since the client has no timeout for a NameNode and ignores Ctrl-C."""
-        server = self._data_node if moves_data else self._name_node
+    def call(self, request: Callable[[], T], *, data_wait: float | None = None) -> T:
+        """Runs `request` in a thread, since the client has no timeout for a NameNode and ignores Ctrl-C.
+
+        `data_wait` is the timeout of a request that goes to a DataNode.
+        """
+        server, passing = (self._data_node, DataNodeError) if data_wait else (self._name_node, PassingError)
 
         def translated() -> T:
             try:
                 return request()
             except BaseException as error:  # A panic in Rust is no Exception.
-                raise _translate(error, server) from None
+                raise _translate(error, server, passing) from None
 
         outcome = in_background(translated)
         _unanswered.add(outcome)
         outcome.add_done_callback(_unanswered.discard)
         try:
-            return outcome.result(self._timeout)
+            return outcome.result(data_wait or self.timeout)
         except TimeoutError:
-            raise PassingError(f"{server} does not answer in time (SEQ2SPARSE_HDFS_TIMEOUT)") from None
+            raise silence(server, passing) from None
 
-    def status(self, path: str) -> Status:
-        return _status(self.call(lambda: self._client.get_file_info(path)))
+    def inode(self, path: str) -> Inode:
+        found = self.call(lambda: self._client.get_file_info(path))
+        return Inode(_status(found), found.replication or 0, found.blocksize or 0)
+
+    def space_used(self, path: str) -> int:
+        return self.call(lambda: self._client.get_content_summary(path)).space_consumed
 
     def list(self, path: str) -> list[tuple[str, Status]]:
         listing = self.call(lambda: self._client.list_status(path))
@@ -87,20 +105,27 @@ class NativeTransport(Transport):
             raise OSError(errno.ENOTDIR, "Not a directory")
         return [(child.path.rpartition("/")[2], _status(child)) for child in children]
 
-    def read(self, path: str, offset: int, length: int) -> Generator[bytes, None, None]:
+    def read(self, path: str, offset: int, length: int, wait: float) -> Generator[bytes, None, None]:
         file = self.call(lambda: self._client.read(path))
-        end = min(offset + length, file.size)
-        for start in range(offset, end, READ_BYTES):
-            yield self.call(partial(file.read_range, start, min(READ_BYTES, end - start)), moves_data=True)
+        if offset < file.size:
+            # One stream, since the client would try a sick DataNode again for each separate range.
+            packets = file.read_range_stream(offset, min(length, file.size - offset))
+            while chunk := self.call(lambda: b"".join(islice(packets, _PACKETS_IN_A_CHUNK)), data_wait=wait):
+                yield chunk
 
-    def put(self, path: str, data: bytes, mode: int, durable: bool) -> None:
-        sink = self.create(path, mode, durable)
+    def put(self, path: str, data: bytes, how: Write) -> None:
+        sink = self.create(path, how)
         sink.write(memoryview(data))
         sink.finish()
 
-    def create(self, path: str, mode: int, durable: bool) -> Sink:
-        options = WriteOptions(permission=mode, overwrite=True, create_parent=True)
-        return _NativeSink(self, self.call(lambda: self._client.inner.create(path, options)), durable)
+    def create(self, path: str, how: Write) -> Sink:
+        options = WriteOptions(
+            replication=how.replicas, permission=how.mode, overwrite=True, create_parent=True
+        )
+        return _NativeSink(self, self.call(lambda: self._client.inner.create(path, options)), how)
+
+    def set_replicas(self, path: str, replicas: int) -> None:
+        self.call(lambda: self._client.set_replication(path, replicas))
 
     def mkdirs(self, path: str, mode: int) -> None:
         self.call(lambda: self._client.mkdirs(path, mode, create_parent=True))
@@ -115,18 +140,17 @@ class NativeTransport(Transport):
 class _NativeSink(Sink):
     """Holds the raw writer: the public one closes itself when collected, and could block there for ever."""
 
-    def __init__(self, transport: NativeTransport, file: "RawFileWriter", durable: bool) -> None:
-        self._call = partial(transport.call, moves_data=True)
-        self._file = file
-        self._durable = durable
+    def __init__(self, transport: NativeTransport, file: "RawFileWriter", how: Write) -> None:
+        self._transport, self._file, self._durable, self._wait = transport, file, how.durable, how.wait
 
     def write(self, data: memoryview) -> None:
-        self._call(partial(self._file.write, bytes(data)))
+        self._transport.call(partial(self._file.write, bytes(data)), data_wait=self._wait)
+        self._wait = self._transport.timeout
 
     def finish(self) -> None:
         if self._durable:
-            self._call(self._hsync)
-        self._call(self._file.close)
+            self._transport.call(self._hsync, data_wait=self._wait)
+        self._transport.call(self._file.close, data_wait=self._wait)
 
     def _hsync(self) -> None:
         with suppress(NotImplementedError):  # An erasure-coded file cannot be synced.
@@ -136,7 +160,7 @@ class _NativeSink(Sink):
         """An unclosed file can be deleted or replaced like any other."""
 
 
-def _translate(error: BaseException, server: str) -> OSError:
+def _translate(error: BaseException, server: str, passing: type[PassingError]) -> OSError:
     text = first_line(str(error))
     if isinstance(error, FileNotFoundError):
         return OSError(errno.ENOENT, "No such file or directory" if text.startswith("/") else text)
@@ -146,15 +170,20 @@ def _translate(error: BaseException, server: str) -> OSError:
         return OSError(errno.EILSEQ, "HDFS takes only names in UTF-8")
     if java := _JAVA_ERROR.match(text):
         return server_error(java["name"], java["message"].replace('\\"', '"'), server)
+    if text.startswith("GSSAPIError"):
+        return kerberos.ticket_error(text.rpartition(', "')[2].removesuffix('")'))
+    if "Failed to load libgssapi" in text:
+        return OSError(errno.EPERM, "Kerberos needs the system's libgssapi_krb5; install it")
     if text == "RPC listener disconnected":
         return PassingError(
-            f"{server} hung up; if that is its HTTP port, use webhdfs://, or the RPC port (often 8020)"
+            f"{server} hung up; if that is its HTTP port, use webhdfs://, or the RPC port (often 8020); "
+            f"if it needs Kerberos, {kerberos.SWITCH_ON}"
         )
     if nodes := _DATA_NODE.findall(str(error)):
         addresses = ", ".join(f"{host}:{port}" for host, port in nodes)
-        return PassingError(f"DataNode {addresses} cannot be reached")
-    if isinstance(error, OSError) or text.startswith("DataTransferError"):
-        return PassingError(f"{server} cannot be reached ({text})")
+        return DataNodeError(f"DataNode {addresses} cannot be reached")
+    if isinstance(error, OSError) or passing is DataNodeError:
+        return passing(f"{server} cannot be reached ({text})")
     return OSError(errno.EIO, f"{server}: {text}")
 
 

@@ -3,7 +3,9 @@
 import errno
 from abc import ABC, abstractmethod
 from collections.abc import Generator
+from typing import NamedTuple
 
+from seq2sparse.storage.attempts import PassingError
 from seq2sparse.storage.filesystem import Sink, Status
 
 # The Java exceptions of a NameNode that is not active, or not yet.
@@ -17,8 +19,27 @@ _ERRNO = {
 }
 
 
-class PassingError(OSError):
-    """A failure that another attempt, or another NameNode, may not have."""
+class DataNodeError(PassingError):
+    """Data did not move. Another DataNode may help, but another NameNode would not."""
+
+
+class Inode(NamedTuple):
+    """What a NameNode knows of a path."""
+
+    status: Status
+    replicas: int
+    block_size: int
+
+
+class Write(NamedTuple):
+    """How to write a file."""
+
+    mode: int
+    durable: bool
+    wait: float
+    """Seconds that the DataNodes may take to accept the first few megabytes."""
+    replicas: int | None = None
+    """By default, as many as the cluster keeps."""
 
 
 def server_error(java_class: str, message: str, server: str) -> OSError:
@@ -26,7 +47,15 @@ def server_error(java_class: str, message: str, server: str) -> OSError:
     name, reason = java_class.rpartition(".")[2], first_line(message)
     if name in _PASSING:
         return PassingError(f"{server} answers {name}: {reason}")
+    if "InvalidToken" in name + reason:
+        return OSError(
+            errno.EPERM, f"{server} refuses the delegation token, which may have expired; get a new one"
+        )
     return OSError(_ERRNO.get(name, errno.EIO), reason or name)
+
+
+def silence(server: str, kind: type[PassingError]) -> PassingError:
+    return kind(errno.ETIMEDOUT, f"{server} does not answer in time (SEQ2SPARSE_HDFS_TIMEOUT)")
 
 
 def first_line(message: str) -> str:
@@ -37,22 +66,29 @@ class Transport(ABC):
     """One process's connection to a NameNode. A missing path is a FileNotFoundError."""
 
     @abstractmethod
-    def status(self, path: str) -> Status: ...
+    def inode(self, path: str) -> Inode: ...
+
+    @abstractmethod
+    def space_used(self, path: str) -> int:
+        """The bytes that a file counts for in a quota."""
 
     @abstractmethod
     def list(self, path: str) -> list[tuple[str, Status]]: ...
 
     @abstractmethod
-    def read(self, path: str, offset: int, length: int) -> Generator[bytes, None, None]:
+    def read(self, path: str, offset: int, length: int, wait: float) -> Generator[bytes, None, None]:
         """Chunks of a range, none of them empty. There are none at or past the end of the file."""
 
     @abstractmethod
-    def put(self, path: str, data: bytes, mode: int, durable: bool) -> None:
+    def put(self, path: str, data: bytes, how: Write) -> None:
         """Writes a whole file."""
 
     @abstractmethod
-    def create(self, path: str, mode: int, durable: bool) -> Sink:
+    def create(self, path: str, how: Write) -> Sink:
         """Starts a file that is too large to hold in memory."""
+
+    @abstractmethod
+    def set_replicas(self, path: str, replicas: int) -> None: ...
 
     @abstractmethod
     def mkdirs(self, path: str, mode: int) -> None: ...

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 
 from seq2sparse.storage.filesystem import Sink
-from seq2sparse.storage.hdfs.transport import PassingError
+from seq2sparse.storage.hdfs.transport import DataNodeError
 from seq2sparse.timeouts import in_background
 
 _POLL_SECONDS = 0.05
@@ -35,7 +35,7 @@ class Upload(Sink):
         while not self._sent.done():
             with suppress(queue.Full):
                 return self._chunks.put(chunk, timeout=_POLL_SECONDS)
-        raise self._sent.exception() or PassingError("the DataNode ended the write early")
+        raise self._sent.exception() or DataNodeError("the DataNode ended the write early")
 
     def write(self, data: memoryview) -> None:
         self._offer(bytes(data))

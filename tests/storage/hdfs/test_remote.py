@@ -13,6 +13,7 @@ from seq2sparse.storage.publish import lock
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 from seq2sparse.storage.resolve import Resolver
 from tests.storage.trees import NEW, OLD, leftovers, names, output, read, run, write
+from tests.support import running
 from tests.support.hdfs import TRANSPORTS, private_hdfs
 from tests.support.paths import ROOT
 
@@ -63,10 +64,10 @@ def test_outputs_follow_hadoops_umask(hdfs, hdfs_url, hdfs_path):
     from hdfs import InsecureClient
 
     folder = Resolver(None, {"fs.permissions.umask-mode": "027"}).locate(hdfs_url)
-    with output(folder / "out", temp_dir=folder / "temp") as running:
-        write(running.staging, {"vectors/f": b""})
-        running.publish()
-        paths = [f"{hdfs_path}/out/vectors", f"{hdfs_path}/out/vectors/f", running.scratch.path]
+    with output(folder / "out", temp_dir=folder / "temp") as held:
+        write(held.staging, {"vectors/f": b""})
+        held.publish()
+        paths = [f"{hdfs_path}/out/vectors", f"{hdfs_path}/out/vectors/f", held.scratch.path]
         modes = [InsecureClient(hdfs.webhdfs_url).status(path)["permission"] for path in paths]
     assert modes == ["750", "640", "700"]
 
@@ -85,8 +86,8 @@ import os, sys
 from seq2sparse.storage.resolve import Resolver
 from tests.storage.trees import output, write
 folder, temp_dir = map(Resolver().locate, sys.argv[1:])
-with output(folder, temp_dir=temp_dir) as running:
-    write(running.scratch, {"text": b""})
+with output(folder, temp_dir=temp_dir) as held:
+    write(held.scratch, {"text": b""})
     os.kill(os.getpid(), 9)
 """
     subprocess.run([sys.executable, "-c", code, str(remote), str(local)], cwd=ROOT)
@@ -186,3 +187,29 @@ def test_a_data_node_that_stalls_and_then_dies_mid_run(tmp_path, monkeypatch):
             assert {name: (root / "out" / name).stat().size for name in OLD} == {
                 k: len(v) for k, v in OLD.items()
             }
+
+
+@pytest.mark.parametrize("listed", [0, 1])
+def test_a_file_that_is_still_open_is_refused(listed, hdfs, hdfs_path, remote, tmp_path):
+    """As Flume leaves them: the NameNode lists the length of the first flush, and DataNodes hold more."""
+    from hdfs_native import Client
+
+    rows = [b'{"text": "row %d of %s"}\n' % (number, b"many " * 40) for number in range(1000)]
+    write(remote, {"in/closed.jsonl": b'{"text": "another row"}\n'})
+    with Client(hdfs.hdfs_url).create(f"{hdfs_path}/in/open.jsonl") as file:
+        file.write(b"".join(rows[:listed]))
+        file.hsync()
+        file.write(b"".join(rows[listed:]))
+        assert (remote / "in/open.jsonl").stat().size == len(b"".join(rows[:listed]))
+        outcome = running.run("-i", remote / "in", "-o", tmp_path / "out")
+        assert outcome.refused(1, "open.jsonl", "open for writing", "recoverLease")
+    running.ok("-i", remote / "in", "-x", 100, "-o", tmp_path / "out")
+    assert len(running.records(tmp_path / "out", "tokenized-documents/part-*")) == 1001
+
+
+@pytest.mark.parametrize("size", [0, 1 << 20, (1 << 20) + 1])
+def test_a_closed_file_of_whole_blocks_is_not_taken_for_an_open_one(size, hdfs, hdfs_path, remote):
+    from hdfs import InsecureClient
+
+    InsecureClient(hdfs.webhdfs_url).write(f"{hdfs_path}/f", bytes(size), blocksize=1 << 20, replication=2)
+    assert (remote / "f").read_bytes() == bytes(size)

@@ -5,14 +5,16 @@ import random
 import shutil
 import ssl
 import subprocess
+import sys
 import threading
 import traceback
+from contextlib import nullcontext
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
 
-from seq2sparse.errors import StorageError
+from seq2sparse.errors import OptionError, StorageError
 from seq2sparse.storage.resolve import Resolver
 from tests.support.paths import require
 
@@ -39,12 +41,7 @@ class Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.wfile.write(body)
 
-    do_PUT = do_GET  # noqa: N815
-
-    def chunked_body(self):
-        while size := int(self.rfile.readline(), 16):
-            yield self.rfile.read(size + 2)[:-2]
-        self.rfile.readline()
+    do_PUT = do_DELETE = do_GET  # noqa: N815
 
     def log_message(self, *details):
         pass
@@ -113,18 +110,37 @@ def test_a_read_does_not_resume_in_a_file_that_changed(serve):
         file_on(serve(lambda *_: next(answers))).read_bytes()
 
 
-def test_a_join_starts_again_when_its_upload_breaks(serve):
-    uploads = []
+@pytest.mark.parametrize("second_rename_works", [True, False])
+def test_a_rename_through_httpfs_replaces_a_file_or_keeps_it(serve, second_rename_works):
+    """HttpFS calls FileSystem.rename, which answers false if the target exists."""
+    files = {"/f": "new", "/g": "old"}
 
     def respond(query, request):
-        if "op" in query:
-            return 307, b"", ("Location", f"http://{address}/data")
-        uploads.append(b"".join(request.chunked_body()) if uploads else "hung up")
-        return (201, b"") if len(uploads) > 1 else None
+        path = urlsplit(request.path).path.removeprefix("/webhdfs/v1")
+        if query["op"] == "RENAME":
+            works = query["destination"] not in files and (second_rename_works or path != "/f")
+            if works:
+                files[query["destination"]] = files.pop(path)
+            return 200, {"boolean": works}
+        if query["op"] == "DELETE":
+            return 200, {"boolean": bool(files.pop(path))}
+        return status() if path in files else exception("FileNotFoundException", code=404)
 
-    address = serve(respond)
-    file_on(address).concatenate([DATA, DATA])
-    assert uploads == ["hung up", DATA + DATA]
+    file = file_on(serve(respond))
+    with nullcontext() if second_rename_works else pytest.raises(StorageError, match="refused"):
+        file.rename(file.parent / "g")
+    assert files == ({"/g": "new"} if second_rename_works else {"/f": "new", "/g": "old"})
+
+
+def test_a_data_node_that_failed_is_excluded(serve):
+    """A NameNode offers the same DataNode each time to a client that runs on that node."""
+    sick, healthy = serve(lambda *_: None), serve(lambda *_: (200, DATA))
+
+    def respond(query, _):
+        node = healthy if query.get("excludedatanodes") == "127.0.0.1" else sick
+        return (307, b"", ("Location", f"http://{node}/data")) if query["op"] == "OPEN" else status()
+
+    assert file_on(serve(respond)).read_bytes() == DATA
 
 
 def test_a_rename_whose_answer_was_lost_counts_as_done(serve):
@@ -178,3 +194,10 @@ def test_tls_is_verified_and_never_dropped(serve, tmp_path, monkeypatch):
     assert file.stat().size == len(DATA)
     with pytest.raises(StorageError, match="without TLS"):
         file.read_bytes()
+
+
+def test_kerberos_without_the_extra(serve, monkeypatch):
+    monkeypatch.setitem(sys.modules, "gssapi", None)
+    resolver = Resolver(None, {"hadoop.security.authentication": "kerberos"})
+    with pytest.raises(OptionError, match="'kerberos' extra"):
+        resolver.locate(f"webhdfs://{serve(lambda *_: status())}/f").stat()
