@@ -15,10 +15,10 @@ from tests.support.paths import ROOT, require
 
 TWO_EXECUTORS = "local-cluster[2,1,1024]"
 # Short-lived JVMs start sooner without the optimising compiler.
-_SMALL_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
+SMALL_JVM = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC"
 
 
-def spark_environment(folder):
+def spark_environment(folder, temp_dir=None):
     """The variables for a Spark that keeps its files in `folder`, and whose workers can import `tests`."""
     require(find_spec("pyspark"), "needs pyspark: install the spark extra")
     require(shutil.which("java"), "needs Java")
@@ -30,8 +30,8 @@ def spark_environment(folder):
     (home / "RELEASE").touch()
     (home / "conf" / "spark-defaults.conf").write_text(
         f"spark.executorEnv.PYTHONPATH {ROOT}\n"
-        f"spark.driver.extraJavaOptions {_SMALL_JVM} -Djava.io.tmpdir={folder}\n"
-        f"spark.executor.extraJavaOptions {_SMALL_JVM}\n"
+        f"spark.driver.extraJavaOptions {SMALL_JVM} -Djava.io.tmpdir={temp_dir or folder}\n"
+        f"spark.executor.extraJavaOptions {SMALL_JVM}\n"
     )
     return {
         "SPARK_HOME": str(home),
@@ -71,17 +71,17 @@ def gate(folder):
 
 
 def words_at_gate(text):
-    """An analyzer. At a text "gate FOLDER" it leaves its pid in that folder, and waits for a file `open`."""
+    """An analyzer. At a text "gate FOLDER" it leaves PID@HOST there, and waits for a file `open`."""
     if text.startswith("gate "):
         folder = Path(text.removeprefix("gate "))
-        (folder / str(os.getpid())).touch()
+        (folder / f"{os.getpid()}@{os.uname().nodename}").touch()
         wait_for((folder / "open").exists)
         return ["gate"]
     return text.split()
 
 
 def process_at(gate_folder):
-    return psutil.Process(int(wait_for(lambda: list(gate_folder.iterdir()))[0].name))
+    return psutil.Process(int(wait_for(lambda: list(gate_folder.iterdir()))[0].name.partition("@")[0]))
 
 
 def fail_at_first(folder, times, error_number, item):

@@ -8,6 +8,7 @@ import operator
 import os
 import pickle
 import re
+import sys
 import time
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -17,11 +18,12 @@ from functools import partial
 from typing import Any
 
 from py4j.protocol import Py4JJavaError  # type: ignore[import-untyped]
-from pyspark import Accumulator, SparkContext
+from pyspark import Accumulator, SparkContext, SparkFiles
 from pyspark.accumulators import AddingAccumulatorParam
 
 from seq2sparse.engines.base import Consumer, Item, Outcome
 from seq2sparse.engines.spark.context import cause_in, is_local, spark_context
+from seq2sparse.engines.spark.shipping import ARCHIVE, ship_package
 from seq2sparse.engines.tuning import tune_process
 from seq2sparse.errors import OUTAGE_ERRNOS, Seq2SparseError, StorageError, WorkerError
 from seq2sparse.timeouts import in_background, seconds_from
@@ -31,7 +33,7 @@ _DEFAULT_PATIENCE_SECONDS = 300
 _NOTE_AFTER_SECONDS = 20
 _POLL_SECONDS = 0.1
 _CANCEL_SECONDS = 0.3
-_INSTALL = f"install seq2sparse {__version__} on every node, and name that Python in PYSPARK_PYTHON"
+_INSTALL = "install the packages that it needs on every node, and name that Python in PYSPARK_PYTHON"
 
 # One entry for each task that has ended: its pickled exception, or None.
 _Reports = Accumulator[list[bytes | None]]
@@ -54,6 +56,7 @@ class SparkEngine:
     def __init__(self, context: SparkContext, patience: float, note: Callable[[str], None]) -> None:
         self._context, self._patience, self._note = context, patience, note
         self.is_local = is_local(context.master)
+        self._ask(lambda: ship_package(context))
 
     @property
     def cores(self) -> int:
@@ -76,7 +79,7 @@ class SparkEngine:
     ) -> list[Outcome]:
         context, group = self._context, f"seq2sparse-{os.urandom(6).hex()}"
         reports: _Reports = context.accumulator([], AddingAccumulatorParam([]))
-        # As bytes, so that nothing of ours is imported on an executor before its version is checked.
+        # As bytes, so that nothing of ours is imported on an executor before our copy is on its path.
         run, inputs = _on_executor(pickle.dumps(task), reports), [pickle.dumps(item) for item in items]
 
         def submit() -> list[bytes]:
@@ -149,10 +152,12 @@ def _on_executor(task: bytes, reports: _Reports) -> Callable[[bytes], bytes]:
     """Spark pickles a nested function with its code, so `run` works where seq2sparse is missing too."""
 
     def run(item: bytes) -> bytes:
+        if (shipped := SparkFiles.get(ARCHIVE)) not in sys.path:
+            sys.path.insert(0, shipped)
         import seq2sparse.version
 
         if (theirs := seq2sparse.version.__version__) != __version__:
-            raise ImportError(f"it has seq2sparse {theirs}")
+            raise ImportError(f"another job has loaded seq2sparse {theirs} there")
         from seq2sparse.engines.spark import engine
 
         result, failure = engine.attempt(task, item)

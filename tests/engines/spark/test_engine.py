@@ -165,19 +165,27 @@ def test_a_path_that_executors_cannot_see(flag, role, stages, monkeypatch, tmp_p
     assert sorted(path.name for path in tmp_path.iterdir()) == ["in.seq", "model"]
 
 
-@pytest.mark.parametrize("version", [None, "0.0.1"])
-def test_executors_without_this_version(version, context, monkeypatch, tmp_path):
-    python = tmp_path / "python"
-    path = ":".join(map(str, [tmp_path, *Path(os.environ["SPARK_HOME"]).glob("python/lib/*.zip")]))
+def python_with(folder, *path):
+    """An executor's Python, which sees only `folder`, pyspark and `path`."""
+    pyspark = Path(os.environ["SPARK_HOME"]).glob("python/lib/*.zip")
+    python, path = folder / "python", ":".join(map(str, [folder, *pyspark, *path]))
     python.write_text(f'#!/bin/sh\nPYTHONPATH="{path}" exec "{sys.executable}" -S "$@"\n')
     python.chmod(0o755)
-    if version:
-        (tmp_path / "seq2sparse").mkdir()
-        (tmp_path / "seq2sparse" / "__init__.py").touch()
-        (tmp_path / "seq2sparse" / "version.py").write_text(f"__version__ = {version!r}")
-    monkeypatch.setattr(context, "pythonExec", str(python))
+    return str(python)
+
+
+def test_executors_without_our_dependencies(context, monkeypatch, tmp_path):
+    monkeypatch.setattr(context, "pythonExec", python_with(tmp_path))
     outcome = run("-i", SMALL, "-o", tmp_path / "out", *SPARK)
-    assert outcome.refused(1, version or "No module named 'seq2sparse'", "PYSPARK_PYTHON")
+    assert outcome.refused(1, "executor", "on every node", "PYSPARK_PYTHON")
+
+
+def test_executors_with_another_version_run_the_drivers(context, monkeypatch, tmp_path):
+    (tmp_path / "seq2sparse").mkdir()
+    (tmp_path / "seq2sparse" / "__init__.py").write_text("raise SystemExit('the old version was used')")
+    monkeypatch.setattr(context, "pythonExec", python_with(tmp_path, Path(pytest.__file__).parents[1]))
+    ok("-i", SMALL, "-o", tmp_path / "out", *SPARK)
+    assert list(differences(DATA / "expected" / "default", tmp_path / "out")) == []
 
 
 def test_another_master_than_the_running_one(engine, tmp_path):
