@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from corpora import SHARED, Corpora
+from many_files import many_files, one_gzip
 from measure import Command, best_times, peaks
 from table_shapes import one_csv, table_shapes
 
@@ -139,6 +140,12 @@ class Bench:
     def csv(self) -> Iterator[Row]:
         return one_csv(self.corpora.grown(200) / "text.parquet", self.out, self.ours)
 
+    def gzip(self) -> Iterator[Row]:
+        return one_gzip(self.corpora, self.out, self.ours)
+
+    def files(self) -> Iterator[Row]:
+        return many_files(self.corpora, self.out, self.ours)
+
     def huge(self) -> Iterator[Row]:
         found = peaks(self.ours(self.corpora.text(50), *BUDGET), self.out)
         yield "`--memory 512M`, one run", "Time", "Peak memory", "Peak disk", "Output"
@@ -171,8 +178,8 @@ class Bench:
         yield "`--engine spark`", _s(spark), f"{_s(peer)}, Spark ML", _x(spark, peer), "under 1 ×"
 
 
-SECTIONS = ("speed", "counting", "inputs", "startup", "records", "scale", "shapes", "tables", "csv")
-ON_REQUEST = ("huge", "cluster")
+SECTIONS = ("speed", "counting", "inputs", "startup", "records", "scale", "shapes", "tables", "csv", "gzip")
+ON_REQUEST = ("huge", "files", "cluster")
 
 
 def _s(seconds: float) -> str:

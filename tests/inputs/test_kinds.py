@@ -158,7 +158,6 @@ def test_a_compressed_binary_format_is_not_taken_for_text(tmp_path):
         "1\x01Hive\x02row",
         "\x1b[1mN\bNA\bA\x1b[0m",
         "GIF89a is old",
-        "%PDF-1.4 is a version",
         "x^2",
     ],
 )

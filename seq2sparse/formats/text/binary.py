@@ -15,7 +15,7 @@ _NAME_IT = "unpack it, or give it to -i under a name that ends in .zip or .tar"
 _KINDS = [
     (re.compile(signature, re.DOTALL), description, remedy)
     for signature, description, remedy in (
-        (rb"%PDF-\d\.\d\s*[\r\n%]", "a PDF", f"{_EXTRACT}, as pdftotext does"),
+        (rb"%PDF-\d\.\d", "a PDF", f"{_EXTRACT}, as pdftotext does"),
         (OFFICE_SIGNATURE.pattern, "an office document", _EXTRACT),
         (rb"\xd0\xcf\x11\xe0\xa1\xb1", "a .doc or .xls office document", "save it as text or CSV"),
         (rb"\x89PNG\r\n", "a PNG image", _REMOVE),
@@ -34,6 +34,7 @@ _KINDS = [
         (TAR_SIGNATURE.pattern, "a tar archive", _NAME_IT),
         (rb"7z\xbc\xaf\x27\x1c", "a 7z archive", _UNPACK),
         (rb"Rar!\x1a\x07", "a RAR archive", _UNPACK),
+        (rb"\x1f\x9d|\x5d\0\0.\0", "compressed as .Z or .lzma", _UNPACK),
         (rb"\x89LZO\0", "compressed with LZO", _UNPACK),
         (rb"\xff\x06\0\0sNaPpY", "compressed in Snappy's own framing", _UNPACK),
     )

@@ -96,8 +96,9 @@ _COMPRESSIONS = (
     Compression("xz", (".xz",), rb"\xfd7zXZ\0", _xz),
     Compression("LZ4", (".lz4",), rb"\x04\x22\x4d\x18", partial(_with_arrow, "lz4")),
     # Hadoop's codecs. Arrow's gzip reader also takes zlib's header, and frames begin with their length.
+    Compression("zlib", (".deflate",), rb"x\x9c", partial(_with_arrow, "gzip")),
     Compression(
-        "zlib", (".deflate",), rb"x[\x01\x5e\x9c\xda]", partial(_with_arrow, "gzip"), needs_extension=True
+        "zlib", (".deflate",), rb"x[\x01\x5e\xda]", partial(_with_arrow, "gzip"), needs_extension=True
     ),
     Compression(
         "Snappy", (".snappy",), rb"[\0-\x3f]", partial(_hadoop_frames, "snappy"), needs_extension=True
