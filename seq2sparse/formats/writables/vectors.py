@@ -16,6 +16,7 @@ from seq2sparse.arrays.buffers import cut, unaligned
 from seq2sparse.formats.cursor import FormatError
 from seq2sparse.formats.writables.chains import find_items
 from seq2sparse.formats.writables.java_text import from_modified_utf8
+from seq2sparse.formats.writables.ordered_entries import read_ordered
 from seq2sparse.formats.writables.vints import read_varints, varint_ends
 from seq2sparse.limits import MAX_TERMS
 
@@ -53,6 +54,12 @@ def _decode(offsets: Ints, data: Bytes) -> Vectors:
     if (flags > ALL_FLAGS).any() or (sizes > MAX_TERMS).any():
         raise FormatError("its flags or its size are out of range")
 
+    named = flags & NAMED != 0
+    is_plain = len(flags) and not (flags & (ALL_FLAGS - NAMED)).any() and (sizes == sizes[0]).all()
+    if is_plain and (entries := read_ordered(data, positions, stops, int(sizes[0]))):
+        names = _read_names(data, entries.ends, stops, named)
+        return Vectors(entries.offsets, entries.indices, entries.values, sizes, names, flags)
+
     # The vectors of a file are nearly always of one kind, so this loop has one round.
     places, values = [np.empty(0, np.int64)], [np.empty(0, np.float64)]
     for kind in set(flags.tolist()):
@@ -70,7 +77,7 @@ def _decode(offsets: Ints, data: Bytes) -> Vectors:
 
     sorted_places, sorted_values = _sort(np.concatenate(places), np.concatenate(values))
     row_offsets = sorted_places.searchsorted(np.arange(len(offsets)) << 32)
-    names = _read_names(data, positions, stops, flags & NAMED != 0)
+    names = _read_names(data, positions, stops, named)
     return Vectors(row_offsets, sorted_places.astype(np.int32), sorted_values, sizes, names, flags)
 
 

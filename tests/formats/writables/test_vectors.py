@@ -8,8 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from seq2sparse.arrays.basics import offsets_of
+from seq2sparse.arrays.basics import binary_parts, offsets_of
 from seq2sparse.errors import InputError
+from seq2sparse.formats.writables.ordered_entries import read_ordered
 from seq2sparse.formats.writables.vector_writer import VectorEncoder
 from seq2sparse.formats.writables.vectors import DENSE, FLOAT32, NAMED, SEQUENTIAL, decode_vectors
 from tests.formats.plain import binary, read_batches, varint
@@ -154,3 +155,17 @@ def test_a_name_is_limited_by_its_length_in_java():
 def test_malformed_vectors(digits, cause, copies):
     with pytest.raises(InputError, match=f"^in.seq at byte 9: .*{cause}"):
         decoded(binary([bytes.fromhex(digits)] * copies))
+
+
+@quick
+@given(st.data(), st.sampled_from([1, 100, 200, 20_000, 3_000_000, 2**28]), st.sampled_from([0, NAMED]))
+def test_ordered_vectors_are_read_as_tables(data, size, flags):
+    near_edges = st.sampled_from([0, *(edge for edge in EDGES if edge < size)])
+    rows = data.draw(st.lists(st.dictionaries(st.integers(0, size - 1) | near_edges, weights), min_size=1))
+    vectors = [Vector(flags, size, "n" if flags else None, dict(sorted(row.items()))) for row in rows]
+    raw = binary(map(plain_bytes, vectors))
+    offsets, stored = binary_parts(raw)
+    assert read_ordered(stored, offsets[:-1] + 1 + len(varint(size)), offsets[1:], size)
+    assert decoded(raw) == vectors
+    unordered = [vector._replace(entries=row) for vector, row in zip(vectors, rows, strict=True)]
+    assert decoded(binary(map(plain_bytes, unordered))) == vectors
