@@ -15,6 +15,7 @@ from pathlib import Path
 from corpora import SHARED, Corpora
 from many_files import many_files, one_gzip
 from measure import Command, best_times, peaks
+from reading import reading
 from table_shapes import one_csv, table_shapes
 
 HERE = Path(__file__).resolve().parent
@@ -137,6 +138,9 @@ class Bench:
     def tables(self) -> Iterator[Row]:
         return table_shapes(self.corpora.work, self.out, self.ours)
 
+    def reading(self) -> Iterator[Row]:
+        return reading(self.corpora.text(1), self.out)
+
     def csv(self) -> Iterator[Row]:
         return one_csv(self.corpora.grown(200) / "text.parquet", self.out, self.ours)
 
@@ -178,7 +182,19 @@ class Bench:
         yield "`--engine spark`", _s(spark), f"{_s(peer)}, Spark ML", _x(spark, peer), "under 1 ×"
 
 
-SECTIONS = ("speed", "counting", "inputs", "startup", "records", "scale", "shapes", "tables", "csv", "gzip")
+SECTIONS = (
+    "speed",
+    "counting",
+    "inputs",
+    "startup",
+    "records",
+    "scale",
+    "shapes",
+    "tables",
+    "csv",
+    "gzip",
+    "reading",
+)
 ON_REQUEST = ("huge", "files", "cluster")
 
 

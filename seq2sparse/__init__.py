@@ -20,9 +20,11 @@ from seq2sparse.version import __version__
 
 # The command and every worker import this package, so the rest is loaded on first use.
 _LAZY = {
-    "Loaded": "api.jobs",
+    "Batch": "api.results",
+    "Loaded": "api.results",
+    "batches": "api.results",
     "cooccur": "api.jobs",
-    "load": "api.jobs",
+    "load": "api.results",
     "transform": "api.jobs",
     "vectorize": "api.jobs",
     "read_sequencefile": "api.sequencefiles",
@@ -32,6 +34,7 @@ _LAZY = {
     "VectorSummary": "results.summary",
 }
 __all__ = [
+    "Batch",
     "EmptyResultError",
     "InputError",
     "LimitError",
@@ -44,6 +47,7 @@ __all__ = [
     "VectorSummary",
     "WorkerError",
     "__version__",
+    "batches",
     "cooccur",
     "load",
     "read_sequencefile",
@@ -53,7 +57,8 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from seq2sparse.api.jobs import Loaded, cooccur, load, transform, vectorize
+    from seq2sparse.api.jobs import cooccur, transform, vectorize
+    from seq2sparse.api.results import Batch, Loaded, batches, load
     from seq2sparse.api.sequencefiles import read_sequencefile, write_sequencefile
     from seq2sparse.formats.writables.python_values import Vector
     from seq2sparse.results.summary import PairSummary, VectorSummary

@@ -1,8 +1,9 @@
 """Checks of the API's arguments that the command line leaves to its parser."""
 
 import difflib
-from collections.abc import Mapping
-from typing import Any
+import os
+from collections.abc import Iterable, Mapping
+from typing import Any, cast
 
 from seq2sparse.api.keywords import AnyPath, StorageKeywords
 from seq2sparse.errors import OptionError
@@ -27,3 +28,8 @@ def resolver_of(keywords: StorageKeywords) -> Resolver:
 
 def path_text(name: str, path: AnyPath) -> str:
     return str(PATH.checked(name, path))
+
+
+def path_texts(name: str, paths: AnyPath | Iterable[AnyPath]) -> list[str]:
+    is_many = isinstance(paths, Iterable) and not isinstance(paths, str | bytes | os.PathLike)
+    return [path_text(name, path) for path in cast(Iterable[AnyPath], paths if is_many else [paths])]

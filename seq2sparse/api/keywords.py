@@ -14,6 +14,7 @@ class StorageKeywords(TypedDict, total=False):
 
 class JobKeywords(StorageKeywords, total=False):
     overwrite: bool
+    format: str
     num_reducers: int
     input_format: str | None
     text_fields: str | Sequence[str]
@@ -43,6 +44,7 @@ class JobKeywords(StorageKeywords, total=False):
 
 
 class VectorKeywords(JobKeywords, total=False):
+    dtype: str
     chunk_size: int
     skip: str | Sequence[str]
     key_field: str | None
@@ -78,4 +80,3 @@ class CooccurKeywords(JobKeywords, total=False):
     measure: str
     smoothing: float
     shift: float
-    format: str

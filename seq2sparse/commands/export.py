@@ -9,23 +9,32 @@ from seq2sparse.commands.shared import flags
 from seq2sparse.commands.shared.parsing import MahoutCommand
 from seq2sparse.commands.shared.streams import STANDARD_OUTPUT, refuse_compressed_name
 from seq2sparse.errors import OptionError
-from seq2sparse.options.groups import WEIGHT
+from seq2sparse.options.groups import DTYPE, WEIGHT
+from seq2sparse.options.kinds import whole
 
 if TYPE_CHECKING:
     from seq2sparse.tools.export import Exported
 
-FORMATS = ("npz", "parquet", "mtx", "svm")
+FORMATS = ("npz", "parquet", "mtx", "svm", "jsonl")
 _EPILOG = """\b
 Examples:
   seq2sparse export -i out -o train.npz
   seq2sparse export -i out -o train.svm
   seq2sparse export -i new-out -o test.svm --labels train.svm.labels.jsonl
+  seq2sparse export -i out -o keywords.jsonl --top 10
+  seq2sparse export -i monday -i tuesday -o both.npz
 """
 
 
 @click.command(cls=MahoutCommand, epilog=_EPILOG)
 @flags.paths(
-    "-i", "--input", "run", metavar="FOLDER", required=True, help="A run's output folder, ours or Mahout's."
+    "-i",
+    "--input",
+    "runs",
+    metavar="FOLDER",
+    required=True,
+    multiple=True,
+    help="A run's output folder, ours or Mahout's. Repeat it to stack runs whose ids agree.",
 )
 @flags.paths(
     "-o",
@@ -41,31 +50,36 @@ Examples:
     metavar=WEIGHT.metavar,
     help="Which vectors to take. By default, the final ones.",
 )
+@flags.paths("--dtype", metavar=DTYPE.metavar, help="The type of the values. By default, the run's.")
+@flags.paths("--top", metavar="K", type=int, help="For jsonl: only each row's K heaviest terms, by name.")
 @flags.paths(
     "--labels",
     metavar="FILE",
-    help="For svm: an earlier export's .labels.jsonl, so that each folder gets the same number as there.",
+    help="For svm: an earlier export's .labels.jsonl, so that each label gets the same number as there.",
 )
 @flags.storage
 @flags.quiet
 def command(
-    run: str,
+    runs: tuple[str, ...],
     output: str,
     kind: str | None,
     weight: str | None,
+    dtype: str | None,
+    top: int | None,
     labels: str | None,
     temp_dir: str | None,
     fs: str | None,
     properties: dict[str, str],
     quiet: bool,
 ) -> None:
-    """Writes a run's vectors as one matrix, with its rows in key order.
+    """Writes a run's vectors as one matrix, with its rows in the run's order.
 
     \b
       npz      for scipy.sparse.load_npz
-      parquet  columns key, indices and values
+      parquet  columns key, label, kept fields, indices and values
+      jsonl    an object of the same for each row
       mtx      Matrix Market, counted from 1
-      svm      SVMlight, counted from 1; the label is a number for the key's first folder
+      svm      SVMlight, counted from 1; labels that are not numbers are numbered
 
     FILE.keys.jsonl names the rows, FILE.terms.jsonl the columns and, for svm, FILE.labels.jsonl the labels,
     with one JSON string a line.
@@ -76,15 +90,20 @@ def command(
     refuse_compressed_name(output)
     kind, weight = _format(kind, output), None if weight is None else WEIGHT.checked("-wt/--weight", weight)
     if labels is not None and kind != "svm":
-        raise OptionError(f"--labels is for the svm format, and {kind} has no labels: leave it out")
+        raise OptionError(f"--labels is for the svm format, and {kind} numbers no labels: leave it out")
+    if top is not None and kind != "jsonl":
+        raise OptionError(f"--top is for the jsonl format, and {kind} holds whole vectors: leave it out")
+    top = None if top is None else whole(1).checked("--top", top)
+    dtype = None if dtype is None else DTYPE.checked("--dtype", dtype)
     locate = Resolver(fs, properties).locate
     target = locate("/dev/stdout" if output == STANDARD_OUTPUT else output)
     labels_file = None if labels is None else locate(labels)
     scratch = locate(temp_dir) if temp_dir else None
 
-    from seq2sparse.tools.export import export
+    from seq2sparse.tools.export import Request, export
 
-    done = export(Result(locate(run)), target, kind, weight=weight, labels_file=labels_file, temp_dir=scratch)
+    results = [Result(locate(run)) for run in runs]
+    done = export(results, target, Request(kind, weight, dtype, labels_file, top), scratch)
     if not quiet:
         _report(done, labels)
 
@@ -104,7 +123,7 @@ def _format(given: str | None, output: str) -> str:
 def _report(done: "Exported", labels: str | None) -> None:
     rows = {"matrix": f"{done.rows:,} rows by {done.columns:,} columns, with {done.entries:,} entries"}
     if done.new_labels:
-        names = ", ".join(f"{name!r:.40}" if name else "(no folder)" for name in done.new_labels[:5])
+        names = ", ".join(f"{name!r:.40}" if name else "(none)" for name in done.new_labels[:5])
         more = ", ..." if len(done.new_labels) > 5 else ""
         where = f" that are not in {labels}, and got the next numbers" if labels else ""
         rows["labels"] = f"{len(done.new_labels):,}{where}: {names}{more}"

@@ -8,6 +8,10 @@ DF_COUNT = "df-count"
 FREQUENCY = "frequency.file-"
 TF_VECTORS = "tf-vectors"
 DROPPED = "_dropped.jsonl"
+# Outside Mahout's format: the folder of its dictionary and frequencies, and the terms as text.
+MODEL, TERMS = "_model", "_terms.jsonl"
+# Beside the vectors: the key and the fields of each.
+ROWS = "_rows.parquet"
 MANIFEST = "_run.json"
 SUCCESS = "_SUCCESS"
 

@@ -47,6 +47,10 @@ class RunContext:
     output: Output
     guard: FolderGuard
 
+    def check_room(self, paths: Sequence[str]) -> None:
+        """Refuses now, rather than after all the work, to replace a user's file by one of these."""
+        self.guard.outgoing({path.partition("/")[0] for path in paths})
+
     def publish(self, files: Mapping[str, Location], options: list[Any], summary: Any) -> None:
         """Names the finished files, marks each folder complete as Hadoop does, and swaps the result in."""
         staging = self.output.staging

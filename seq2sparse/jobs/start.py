@@ -10,14 +10,16 @@ from typing import Any
 from seq2sparse.analysis.spec import choose_analyzer
 from seq2sparse.engines.workspace import Progress
 from seq2sparse.errors import OptionError
-from seq2sparse.formats.file_names import FREQUENCY, TF_VECTORS, vector_folder
+from seq2sparse.formats.file_names import FREQUENCY
 from seq2sparse.formats.writables.classes import INT, LONG
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.jobs.inherited import analyzer_of, check_tokens_fit, model_options
 from seq2sparse.jobs.input_defaults import with_input_defaults
+from seq2sparse.jobs.output_options import vector_files
 from seq2sparse.jobs.run_context import open_run
-from seq2sparse.options.groups import FileOptions, PairOptions, VectorOptions
+from seq2sparse.options.groups import PairOptions, VectorOptions
 from seq2sparse.options.keywords import Keywords
+from seq2sparse.options.output_formats import SEQUENCEFILE
 from seq2sparse.options.tokens import AnalyzerSpec
 from seq2sparse.results.folder import Result, read_batches
 from seq2sparse.results.summary import PairSummary, VectorSummary
@@ -28,7 +30,7 @@ def vectorize(
 ) -> VectorSummary:
     keywords = Keywords(given)
     options = keywords.take(VectorOptions(choose_analyzer(keywords, VectorOptions().analyzer)))
-    files = _vector_files(keywords, options)
+    files = vector_files(keywords, options)
     with open_run("seq2sparse", inputs, output, keywords, progress) as context:
         from seq2sparse.jobs import vector_pipeline
 
@@ -36,6 +38,7 @@ def vectorize(
             progress.note("-lnorm has no effect without -n, as in Mahout")
         options = replace(options, analyzer=analyzer_of(context.corpus, options.analyzer, given))
         files = with_input_defaults(files, context.corpus)
+        context.check_room(files.output.paths(options.weight, files.num_reducers))
         finished, summary = vector_pipeline.vectorize(context.driver, context.corpus, options, files)
         context.publish(finished, [options, files], summary)
     return summary
@@ -51,7 +54,7 @@ def transform(
             f"-o {output} is or lies in the model, which transform never writes to; choose another"
         )
     options = model_options(result, keywords)
-    files = replace(_vector_files(keywords, options), keep_empty=True)
+    files = replace(vector_files(keywords, options), keep_empty=True)
     with open_run("transform", inputs, output, keywords, progress) as context:
         from seq2sparse.jobs import vector_pipeline
         from seq2sparse.jobs.mahout_model import check_flags
@@ -59,6 +62,7 @@ def transform(
 
         check_tokens_fit(context.corpus, options.analyzer)
         files = with_input_defaults(files, context.corpus)
+        context.check_room(files.output.paths(options.weight, files.num_reducers))
         with result.unchanged():
             loaded = load_model(context.driver, result, options.uses_df)
             if result.manifest:
@@ -85,7 +89,7 @@ def cooccur(inputs: Sequence[str], output: str, given: Mapping[str, Any], progre
     analyzer = AnalyzerSpec() if given.get("language") else PairOptions().analyzer
     options = keywords.pair_options(PairOptions(choose_analyzer(keywords, analyzer)))
     by_line = options.context == "line" and not options.analyzer.strip_html
-    files = keywords.file_options(compressible=options.format == "vectors")
+    files = keywords.file_options(compressible=options.format == "vectors", format=SEQUENCEFILE.name)
     with open_run("cooccur", inputs, output, keywords, progress, "lines" if by_line else "files") as context:
         from seq2sparse.jobs import pair_pipeline
 
@@ -94,13 +98,6 @@ def cooccur(inputs: Sequence[str], output: str, given: Mapping[str, Any], progre
         finished, summary = pair_pipeline.cooccur(context.driver, context.corpus, options, files)
         context.publish(finished, [options, files], summary)
     return summary
-
-
-def _vector_files(keywords: Keywords, options: VectorOptions) -> FileOptions:
-    files = keywords.file_options()
-    if vector_folder(options.weight) in files.skip:
-        raise OptionError(f"--skip {TF_VECTORS} would leave -wt tf with no vectors: leave out one of the two")
-    return files
 
 
 def _check_context(context: str, corpus: Corpus, given: Mapping[str, Any]) -> None:
@@ -120,4 +117,4 @@ def _check_whole(model: Result, terms: int) -> None:
     model.check_count("terms", terms, f"the dictionary of {model.folder}")
     if files := model.frequency_files():
         found = sum(len(batch.keys) for file in files for batch in read_batches(file.location, INT, LONG))
-        model.check_count("terms", found, model.folder / f"{FREQUENCY}*")
+        model.check_count("terms", found, model.model_folder / f"{FREQUENCY}*")

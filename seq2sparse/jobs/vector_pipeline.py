@@ -35,7 +35,8 @@ def vectorize(
     dictionary, lookups, pruning, kept, removed = choose_terms(driver, shards, candidates, options)
     entries = Spill(driver, [segment for lookup in lookups for segment in lookup.entries])
     terms = write_term_files(driver, entries, dictionary.size, pruning.documents, options, files)
-    recipe = Recipe(options, files, dictionary.size, pruning, findings.field_types)
+    kept_entries = pruning.entries(dictionary.dfs, options.weight)
+    recipe = Recipe(options, files, dictionary.size, pruning, findings.field_types, kept_entries)
     vectors = _write(driver, recipe, shards, lookups, terms.outputs)
     return vectors.finished, VectorSummary(
         **_document_counts(corpus, findings, shards, lookups, vectors),
@@ -79,9 +80,13 @@ def _write(
     recipe: Recipe,
     shards: Sequence[Shard],
     lookups: Sequence[Lookup],
-    others: dict[str, OutputFile],
+    model_files: dict[str, OutputFile],
 ) -> VectorFiles:
     """The vectors and all other files. The tokens' are finished already, unless they must go to HDFS."""
+    output, listed = recipe.files.output, file_names.TERMS
+    others = {output.model_path(path): file for path, file in model_files.items() if path != listed}
+    if not output.is_mahouts:
+        others[listed] = model_files[listed]
     written = [shard.tokens_file for shard in shards if shard.tokens_file and shard.records]
     tokens = {f"{file_names.TOKENS}/{file_names.part_name(n, 'm')}": file for n, file in enumerate(written)}
     if driver.space.uploads:
@@ -112,4 +117,5 @@ def _document_counts(
         "dropped_documents": vectors.dropped,
         "vectors": documents - vectors.dropped,
         "entries": vectors.entries,
+        "fields": findings.field_types.names,
     }

@@ -10,6 +10,7 @@ from seq2sparse.formats.writables.classes import Compression
 from seq2sparse.limits import MAX_NGRAM_SIZE, MAX_REDUCERS, MAX_WINDOW, MIB
 from seq2sparse.options.declaration import option
 from seq2sparse.options.kinds import NAMES, NUMBER, POWER, SWITCH, TEXT, choice, whole
+from seq2sparse.options.output_formats import OUTPUT_FORMATS, SEQUENCEFILE, OutputFormat
 from seq2sparse.options.tokens import AnalyzerSpec
 from seq2sparse.options.weights import WEIGHTS
 
@@ -29,6 +30,7 @@ def _skipped(given: Any) -> tuple[str, ...]:
 WEIGHT = choice(WEIGHTS)._replace(
     fits=lambda name: TEXT.fits(name) and _weight_name(name) in WEIGHTS, convert=_weight_name
 )
+DTYPE = choice(("float64", "float32"))
 # A negative number is Mahout's way to say "off".
 _SIGMAS = NUMBER._replace(convert=lambda sigmas: None if sigmas < 0 else float(sigmas))
 # Scripts pass 1 and then read only dictionary.file-0, so Mahout's clamp stays.
@@ -166,6 +168,23 @@ class FileOptions:
 
     HEADING = "Input and output"
 
+    output_format: str = option(
+        "--format",
+        choice(OUTPUT_FORMATS),
+        SEQUENCEFILE.name,
+        "Mahout's files, or only the final vectors and the model.",
+        keyword="format",
+        only_for=VECTOR_JOBS,
+        absent=SEQUENCEFILE.name,
+    )
+    dtype: str = option(
+        "--dtype",
+        DTYPE,
+        "float64",
+        "The type of the values in npz and parquet.",
+        only_for=VECTOR_JOBS,
+        absent="float64",
+    )
     num_reducers: int = option(
         "-nr --numReducers", whole(1, MAX_REDUCERS), 1, "Part files to divide the result into."
     )
@@ -200,3 +219,7 @@ class FileOptions:
     )
     compression: Compression | None = None
     """From Hadoop's properties."""
+
+    @property
+    def output(self) -> OutputFormat:
+        return OUTPUT_FORMATS[self.output_format]

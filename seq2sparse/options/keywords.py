@@ -47,8 +47,8 @@ class Keywords:
             return self.take(defaults, window=window)
         return self.take(defaults)
 
-    def file_options(self, *, compressible: bool = True) -> FileOptions:
-        files = self.take(FileOptions(compression=self._compression() if compressible else None))
+    def file_options(self, *, compressible: bool = True, **instead: Any) -> FileOptions:
+        files = self.take(FileOptions(compression=self._compression() if compressible else None), **instead)
         return replace(files, chunk_bytes=self.given.get("chunk_bytes", files.chunk_bytes))
 
     def _property(self, *names: str) -> str | None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats import file_names
+from seq2sparse.options.output_formats import OUTPUT_FORMATS, SEQUENCEFILE
 from seq2sparse.options.weights import TFIDF, WEIGHTS
 from seq2sparse.results.manifest import Manifest, read_manifest
 from seq2sparse.storage.changes import unchanged
@@ -15,7 +16,7 @@ from seq2sparse.storage.location import Entry, Location, unbroken
 if TYPE_CHECKING:
     from seq2sparse.formats.sequencefile.batches import Batch
 
-_REMEDY = "copy the folder again, or make the run again"
+REMEDY = "copy the folder again, or make the run again"
 
 
 class Result:
@@ -30,15 +31,18 @@ class Result:
         self._listed = {manifest_file.location: manifest_file} if manifest_file else {}
         with self.unchanged():
             self.manifest: Manifest | None = read_manifest(folder)
+        self.output = OUTPUT_FORMATS[self.manifest.output_format] if self.manifest else SEQUENCEFILE
+        self.dtype = self.manifest.dtype if self.manifest else "float64"
+        self.model_folder = folder if self.output.is_mahouts else folder / file_names.MODEL
+        """Where the dictionary and the frequencies are."""
+        self.fields = self.manifest.fields if self.manifest else None
         if self.manifest and self.manifest.command == "cooccur" and not self.dictionary_files():
             raise InputError(
                 f"{folder} holds a table of pairs, not vectors; run cooccur with --format vectors"
             )
-        first = folder / f"{file_names.DICTIONARY}0"
-        if not first.stat():
-            raise InputError(
-                f"{folder} is not a finished run: it has no {first.name}; give a run's -o folder"
-            )
+        first = self.output.model_path(f"{file_names.DICTIONARY}0")
+        if not (folder / first).stat():
+            raise InputError(f"{folder} is not a finished run: it has no {first}; give a run's -o folder")
 
     @property
     def weight(self) -> str:
@@ -52,6 +56,14 @@ class Result:
         """In input order, the rows are those of the parts end to end. In key order, each part is sorted."""
         return self.manifest.row_order if self.manifest else "key"
 
+    @property
+    def hash_bits(self) -> int | None:
+        return getattr(self.manifest and self.manifest.options, "hash_bits", None)
+
+    @property
+    def is_empty(self) -> bool:
+        return bool(self.manifest and self.manifest.counts.get("vectors") == 0)
+
     def unchanged(self) -> AbstractContextManager[None]:
         """Reading goes inside this, so that a run made again meanwhile cannot give a mix of the two."""
         return unchanged(self._listed.values())
@@ -61,14 +73,14 @@ class Result:
         if self.manifest and found < (written := self.manifest.counts.get(what, 0)):
             raise InputError(
                 f"{where} has {found:,} {what}, but the run wrote {written:,}, so a file is missing or cut "
-                f"short; {_REMEDY}"
+                f"short; {REMEDY}"
             )
 
     def dictionary_files(self) -> list[Entry]:
-        return self._numbered(self.folder, file_names.DICTIONARY)
+        return self._numbered(self.model_folder, file_names.DICTIONARY)
 
     def frequency_files(self) -> list[Entry]:
-        return self._numbered(self.folder, file_names.FREQUENCY)
+        return self._numbered(self.model_folder, file_names.FREQUENCY)
 
     def df_files(self) -> list[Entry]:
         return self.parts(file_names.DF_COUNT)
@@ -78,6 +90,8 @@ class Result:
 
     def matrix_files(self, weight: str | None = None) -> list[Entry]:
         """The final vectors, of any job, or those of `weight`. They must be there."""
+        if self.manifest and not self.output.is_mahouts:
+            return self._final_files(weight, self.manifest.parts)
         if self.manifest and self.manifest.command == "cooccur":
             if weight:
                 raise OptionError(f"-wt {weight} does not apply to {self.folder}, a result of cooccur")
@@ -89,17 +103,25 @@ class Result:
             remedy = "leave out -wt" if weight and weight != self.weight else "make the run again"
             raise InputError(f"{self.folder} has no {what}; {remedy}")
         # Mahout leaves no manifest, but it writes both folders of vectors with the same reducers.
-        parts = (
-            self.manifest.parts if self.manifest else max(len(self.vector_files(kind)) for kind in WEIGHTS)
-        )
+        parts = self.manifest.parts if self.manifest else max(map(len, map(self.vector_files, WEIGHTS)))
         for number in range(max(len(files), parts)):
             if number == len(files) or not files[number].location.name.endswith(f"{number:05d}"):
                 missing = files[0].location.parent / file_names.part_name(number)
-                raise InputError(f"{missing} is missing; {_REMEDY}")
+                raise InputError(f"{missing} is missing; {REMEDY}")
         return files
 
     def parts(self, folder: str) -> list[Entry]:
-        return self._numbered(self.folder / folder if folder else self.folder, "part-")
+        return self._numbered(self.model_folder / folder if folder else self.model_folder, "part-")
+
+    def _final_files(self, weight: str | None, parts: int) -> list[Entry]:
+        if weight not in (None, self.weight):
+            raise InputError(f"{self.folder} has only {self.weight} vectors; leave out -wt")
+        found = {entry.location.name: entry for entry in self.folder.list()}
+        names = self.output.paths(self.weight, parts)
+        if missing := [name for name in names if name not in found]:
+            raise InputError(f"{self.folder / missing[0]} is missing; {REMEDY}")
+        self._listed |= {found[name].location: unbroken(found[name]) for name in names}
+        return [found[name] for name in names]
 
     def _numbered(self, folder: Location, prefix: str) -> list[Entry]:
         pattern = re.compile(re.escape(prefix) + r"(?:[mr]-)?(\d+)")
@@ -121,5 +143,5 @@ def read_batches(
 
     with open_verified(file) as stream:
         header, batches = header_and_batches(stream, str(file), *span)
-        require_classes(header, key_class, value_class, str(file), _REMEDY)
+        require_classes(header, key_class, value_class, str(file), REMEDY)
         yield from batches

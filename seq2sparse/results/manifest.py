@@ -20,7 +20,7 @@ MAX_MANIFEST_BYTES = 64 << 20
 # JSON has no infinity.
 _INFINITY = "INF"
 # For each command, the stored names of what readers can count.
-_VECTOR_COUNTS = {"terms": "dictionary_terms", "vectors": "vectors"}
+_VECTOR_COUNTS = {"terms": "dictionary_terms", "vectors": "vectors", "entries": "entries"}
 _COUNTS = {
     "seq2sparse": _VECTOR_COUNTS | {"TF vectors": "n"},
     "transform": _VECTOR_COUNTS,
@@ -36,6 +36,9 @@ class Manifest:
     parts: int
     row_order: str
     keep_empty: bool
+    output_format: str
+    dtype: str
+    fields: tuple[str, ...] | None
     counts: dict[str, int]
     """Those by which a reader can tell that it has the whole result: see `_COUNTS`."""
 
@@ -91,6 +94,9 @@ def parse_manifest(data: bytes, name: str) -> Manifest:
             files["num_reducers"].checked(_typed(options, "num_reducers", int)),
             files["row_order"].checked(options.get("row_order")) or files["row_order"].absent,
             bool(files["keep_empty"].checked(options.get("keep_empty"))),
+            files["output_format"].checked(options.get("output_format", files["output_format"].absent)),
+            files["dtype"].checked(options.get("dtype", files["dtype"].absent)),
+            None if counts.get("fields") is None else tuple(_typed(counts, "fields", list)),
             {what: _typed(counts, name, int) for what, name in _COUNTS[command].items()},
         )
     except (ValueError, OptionError, OverflowError, RecursionError) as error:

@@ -31,6 +31,8 @@ class VectorSummary(InputSummary):
     """By the name of the option that removed them."""
     unknown_tokens: int
     """Those that are not in the dictionary."""
+    fields: tuple[str, ...] | None
+    """The label, if any, and the kept fields. None for SequenceFile input, whose labels are in its keys."""
 
 
 @dataclass(frozen=True)

@@ -125,13 +125,23 @@ def _concatenate(blocks: list[pa.RecordBatch]) -> pa.RecordBatch:
 
 def _block_ends(rows: pa.RecordBatch, least_block_bytes: int) -> Iterator[int]:
     """Cuts the rows by their bytes. A huge row gets its own block, so that only its own task reads it."""
-    columns = [leaf for c in rows.columns for leaf in (c.flatten() if pa.types.is_struct(c.type) else [c])]
-    varying = [column for column in columns if not pa.types.is_primitive(column.type)]
-    width = sum(column.type.byte_width for column in columns if pa.types.is_primitive(column.type))
-    ends = np.arange(len(rows) + 1) * (width + 4 * len(varying))
-    for column in varying:
-        ends += binary_parts(column)[0]
+    ends = sum(map(_byte_offsets, rows.columns), np.zeros(len(rows) + 1, np.int64))
     return (stop for _, stop in batches(ends, max(int(ends[-1]) // _BLOCKS_PER_SEGMENT, least_block_bytes)))
+
+
+def _byte_offsets(column: pa.Array) -> Ints:
+    """How many bytes lie before each row, and before the end."""
+    kind = column.type
+    steps: Ints = np.arange(len(column) + 1)
+    if pa.types.is_struct(kind):
+        return sum(map(_byte_offsets, column.flatten()), 0 * steps)
+    if pa.types.is_list(kind) and pa.types.is_primitive(kind.value_type):
+        items: Ints = to_numpy(column.offsets).astype(np.int64)
+        return 4 * steps + (items - int(items[0])) * (int(kind.value_type.bit_width) // 8)
+    if kind in (pa.string(), pa.binary()):
+        return 4 * steps + binary_parts(column)[0]
+    # This is exact for numbers. The rarer types of fields count as their mean.
+    return steps * (int(column.nbytes) // max(len(column), 1))
 
 
 def _rows_before(block: pa.RecordBatch, key: Key) -> int:

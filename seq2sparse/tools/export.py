@@ -1,26 +1,32 @@
-"""`export`: a run's vectors as one file for other tools, with its keys, terms and labels beside it."""
+"""`export`: the vectors of some runs as one file for other tools, with its keys and terms beside it."""
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
-import numpy as np
 import pyarrow as pa
-import pyarrow.compute as pc
 
-from seq2sparse.arrays.basics import Ints, to_numpy
 from seq2sparse.engines.budget import Budget
-from seq2sparse.errors import InputError
-from seq2sparse.formats.exports import matrices
-from seq2sparse.formats.exports.matrices import MatrixRows
-from seq2sparse.formats.exports.name_lists import decode_names, encode_names
+from seq2sparse.errors import OptionError
+from seq2sparse.formats.exports import json_rows, matrices
+from seq2sparse.formats.exports.name_lists import encode_names
+from seq2sparse.formats.exports.rows import MatrixRows, table_schema
 from seq2sparse.results.folder import Result
 from seq2sparse.results.ownership.guard import guarded_files
 from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.location import Location
-from seq2sparse.tools.matrix import read_rows, read_terms
 from seq2sparse.tools.sorting import BUDGET, sorting_driver
+from seq2sparse.tools.stack import Stack
+from seq2sparse.tools.svm_labels import Labels
+
+
+class Request(NamedTuple):
+    kind: str
+    weight: str | None = None
+    dtype: str | None = None
+    """By default, that of the runs."""
+    labels_file: Location | None = None
+    top: int | None = None
 
 
 @dataclass
@@ -33,62 +39,57 @@ class Exported:
     """Those that were not in the given list."""
 
 
-class Labels:
-    """Numbers each key's first folder: those of `known` by their place, and others as they come."""
-
-    def __init__(self, known: Iterable[str]) -> None:
-        self.numbers = {name: number for number, name in enumerate(known)}
-
-    def __call__(self, keys: pa.StringArray) -> Ints:
-        """The folder of "/a/1" and of "a/1" is "a". That of "/1" and of "1" is ""."""
-        folders = pc.extract_regex(keys, "^/*(?:(?P<folder>[^/]+)/)?").field("folder").dictionary_encode()
-        numbers = [
-            self.numbers.setdefault(name, len(self.numbers)) for name in folders.dictionary.to_pylist()
-        ]
-        return np.array(numbers).take(to_numpy(folders.indices))
-
-
 def export(
-    result: Result,
+    results: Sequence[Result],
     target: Location,
-    kind: str,
-    *,
-    weight: str | None,
-    labels_file: Location | None,
-    temp_dir: Location | None,
+    request: Request,
+    temp_dir: Location | None = None,
     budget: Budget = BUDGET,
 ) -> Exported:
-    vector_files = result.matrix_files(weight)
-    known = _read_labels(labels_file) if labels_file else []
-    labels, beside = Labels(known), _side_files(target, kind)
-    reads = [file.location for file in (*vector_files, *result.dictionary_files())]
+    stack, labels = Stack(results, request.weight), Labels(request.labels_file)
+    beside = _side_files(target, request.kind)
+    if request.top:
+        _check_top(stack)
+    reads = stack.locations()
     # The list that an export writes begins with the one that it read, so it may replace that.
-    if labels_file and labels_file != beside.get("labels"):
-        reads.append(labels_file)
+    if request.labels_file and request.labels_file != beside.get("labels"):
+        reads.append(request.labels_file)
     done = Exported([target, *beside.values()])
-    lists_begin = {file: b'"' for file in beside.values() if file != labels_file}
+    lists_begin = {file: b'"' for file in beside.values() if file != request.labels_file}
     with (
-        guarded_files(done.files, Reads([result.folder, *reads], done.files), lists_begin) as (file, *others),
+        guarded_files(done.files, Reads(reads, done.files), lists_begin) as (file, *others),
         sorting_driver(temp_dir or (target.parent if beside and target.is_local else None), budget) as driver,
-        result.unchanged(),
+        stack.unchanged(),
     ):
-        lists = dict(zip(beside, others, strict=True))
-        for terms in read_terms(result, driver):
-            _write_names(lists.get("terms"), terms.to_pylist())
-            done.columns += len(terms)
-        sorter = driver if result.row_order == "key" else None
-        matrix = _noting(read_rows(result, vector_files, done.columns, sorter), lists.get("keys"), done)
-        if kind == "npz":
-            matrices.write_npz(file, matrix, done.columns, driver.space.scratch_file)
-        elif kind == "mtx":
-            matrices.write_mtx(file, matrix, done.columns, driver.space.scratch_file())
-        elif kind == "parquet":
-            matrices.write_parquet(file, matrix, 2 * budget.task_bytes)
-        else:
+        lists, held_terms = dict(zip(beside, others, strict=True)), []
+        for terms in stack.terms(driver):
+            _write_names(lists.get("terms"), terms)
+            held_terms += [terms.cast(pa.large_string())] if request.top else []
+        done.columns, dtype = stack.columns, request.dtype or stack.dtype
+        matrix = _noting((rows.as_dtype(dtype) for rows in stack.rows(driver)), lists.get("keys"), done)
+        if request.kind == "npz":
+            matrices.write_npz(file, matrix, stack.columns, dtype, stack.entries, driver.space.scratch_file)
+        elif request.kind == "mtx":
+            matrices.write_mtx(file, matrix, stack.columns, driver.space.scratch_file())
+        elif request.kind == "parquet":
+            tables = (rows.table() for rows in matrix)
+            matrices.write_parquet(file, table_schema(stack.fields, dtype), tables, 2 * budget.task_bytes)
+        elif request.kind == "svm":
             matrices.write_svm(file, matrix, labels)
-            _write_names(lists.get("labels"), list(labels.numbers))
-    done.new_labels = list(labels.numbers)[len(known) :]
+            _write_names(lists.get("labels"), labels.names())
+        elif request.top:
+            json_rows.write_top_terms(file, matrix, pa.concat_arrays(held_terms), request.top)
+        else:
+            json_rows.write_jsonl(file, matrix)
+    done.new_labels = labels.new_names()
     return done
+
+
+def _check_top(stack: Stack) -> None:
+    if stack.hash_bits:
+        raise OptionError("--top names terms, and a result of --hashBits has none: leave it out")
+    if "terms" in stack.fields.names:
+        raise OptionError("--top writes 'terms', and the result has a field of that name: leave it out")
 
 
 def _side_files(target: Location, kind: str) -> dict[str, Location]:
@@ -102,22 +103,12 @@ def _side_files(target: Location, kind: str) -> dict[str, Location]:
 
 def _noting(matrix: Iterable[MatrixRows], keys_file: BinaryIO | None, done: Exported) -> Iterator[MatrixRows]:
     for rows in matrix:
-        _write_names(keys_file, rows.keys.to_pylist())
+        _write_names(keys_file, rows.keys)
         done.rows += len(rows.keys)
         done.entries += len(rows.indices)
         yield rows
 
 
-def _write_names(file: BinaryIO | None, names: list[str]) -> None:
+def _write_names(file: BinaryIO | None, names: pa.StringArray) -> None:
     if file:
         file.write(encode_names(names))
-
-
-def _read_labels(file: Location) -> list[str]:
-    if not file.stat():
-        raise InputError(f"--labels {file}: no such file; give the .labels.jsonl file of an earlier export")
-    names = decode_names(file.read_bytes(), str(file))
-    for name, count in Counter(names).most_common(1):
-        if count > 1:
-            raise InputError(f"--labels {file} lists {name!r:.60} {count} times; keep one")
-    return names

@@ -5,6 +5,7 @@ import subprocess
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
+from pyarrow.json import read_json
 from scipy.io import mmread
 from scipy.sparse import load_npz
 from sklearn.datasets import load_svmlight_file
@@ -12,13 +13,13 @@ from sklearn.datasets import load_svmlight_file
 from seq2sparse.engines.budget import Budget
 from seq2sparse.results.folder import Result
 from seq2sparse.storage.resolve import Resolver
-from seq2sparse.tools.export import export
+from seq2sparse.tools.export import Request, export
 from tests.support.hdfs import hdfs, hdfs_path, hdfs_url  # noqa: F401
 from tests.support.matrices import AWKWARD, MAHOUT, expected_matrix, names, write_run
 from tests.support.paths import DATA
 from tests.support.running import COMMAND, CORPUS_C, ok, run, snapshot, spawn, write_corpus
 
-FORMATS = ("npz", "parquet", "mtx", "svm")
+FORMATS = ("npz", "parquet", "mtx", "svm", "jsonl")
 TINY = Budget(1, 1000, least_task_bytes=1, least_block_bytes=1, fan_in=2)
 
 
@@ -32,7 +33,7 @@ def read_back(file):
     elif file.suffix == ".svm":
         dense = load_svmlight_file(file, n_features=len(terms), zero_based=False)[0].toarray()
     else:
-        rows = pq.read_table(file).to_pylist()
+        rows = (read_json if file.suffix == ".jsonl" else pq.read_table)(file).to_pylist()
         assert [row["key"] for row in rows] == keys
         dense = np.zeros((len(rows), len(terms)))
         for number, row in enumerate(rows):
@@ -81,7 +82,7 @@ def test_files_do_not_depend_on_parts_or_memory(tmp_path, kind):
     assert_exports(tmp_path / "run1", tmp_path / f"x.{kind}", expected)
     locate, file = Resolver().locate, tmp_path / f"y.{kind}"
     result, temp = Result(locate(str(tmp_path / "run7"))), locate(str(tmp_path / "temp"))
-    export(result, locate(str(file)), kind, weight=None, labels_file=None, temp_dir=temp, budget=TINY)
+    export([result], locate(str(file)), Request(kind), temp, TINY)
     np.testing.assert_equal(read_back(file), expected)
     assert not list(tmp_path.rglob(".seq2sparse-*"))
 
@@ -150,7 +151,7 @@ def test_bad_labels_are_refused(out, tmp_path, content, words):
         (["-o", "x.npz", "--format", "csv"], ["npz, parquet, mtx, svm"]),
         (["-o", "x.npz", "-wt", "bogus"], ["tf, tfidf"]),
         (["-o", "x.npz", "--labels", "l"], ["--labels", "svm"]),
-        (["-o", "out/dictionary.file-0", "--format", "npz"], ["also read"]),
+        (["-o", "out/dictionary.file-0", "--format", "npz"], ["would replace"]),
         (["-o", "out", "--format", "npz"], ["is a folder"]),
     ],
 )
@@ -211,7 +212,7 @@ def test_every_path_on_hdfs(hdfs_url):  # noqa: F811
 def test_the_run_is_never_written_over(out, name):
     (out.parent / "link").symlink_to(out / "frequency.file-0")
     before = snapshot(out)
-    assert run("export", "-i", out, "-o", out / name, "--format", "svm").refused(2, "part of the run")
+    assert run("export", "-i", out, "-o", out / name, "--format", "svm").refused(2, name, "choose another")
     assert snapshot(out) == before
     ok("export", "-i", out, "-o", out / "beside.svm")
 

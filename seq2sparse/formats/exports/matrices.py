@@ -1,36 +1,22 @@
 """Writing a sparse matrix for other tools, from batches of rows whose number is not known in advance."""
 
 import shutil
-import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from typing import IO, Any, BinaryIO, NamedTuple, Protocol
+from functools import partial
+from typing import Any, BinaryIO, Protocol
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from seq2sparse.arrays.basics import Floats, Ints, join_strings, string_scalar, to_arrow
+from seq2sparse.arrays.basics import join_strings, string_scalar, to_arrow
 from seq2sparse.arrays.buffers import bytes_of, gather_batches
+from seq2sparse.formats.exports.npz import Array, Chunk, chunk_of, npz_parts, shape_arrays
+from seq2sparse.formats.exports.rows import MatrixRows
 
-_COPY_BYTES = 1 << 20
-_PARQUET_SCHEMA = pa.schema(
-    [
-        pa.field("key", pa.string(), nullable=False),
-        pa.field("indices", pa.list_(pa.int32()), nullable=False),
-        pa.field("values", pa.list_(pa.float64()), nullable=False),
-    ]
-)
-
-
-class MatrixRows(NamedTuple):
-    """At least one row, in CSR form, with offsets from 0."""
-
-    keys: pa.StringArray
-    offsets: Ints
-    indices: Ints
-    values: Floats
+_COPY_BYTES = 4 << 20
 
 
 class Spool(Protocol):
@@ -42,33 +28,45 @@ class Spool(Protocol):
 
 
 def write_npz(
-    file: BinaryIO, matrix: Iterable[MatrixRows], columns: int, new_spool: Callable[[], Spool]
+    file: BinaryIO,
+    matrix: Iterable[MatrixRows],
+    columns: int,
+    dtype: str,
+    entries: int | None,
+    new_spool: Callable[[], Spool],
 ) -> None:
-    """As `scipy.sparse.save_npz` stores a CSR matrix: a zip file of .npy arrays."""
-    spools = new_spool(), new_spool(), new_spool()
-    count = entries = 0
-    with spools[0].create() as indptr, spools[1].create() as indices, spools[2].create() as data:
-        indptr.write(bytes(8))
-        for rows in matrix:
-            indptr.write((rows.offsets[1:].astype("<i8") + entries).data)
-            indices.write(rows.indices.astype("<i4", copy=False).data)
-            data.write(rows.values.astype("<f8", copy=False).data)
-            count, entries = count + len(rows.keys), entries + len(rows.indices)
-    arrays = [("indptr", "<i8", count + 1), ("indices", "<i4", entries), ("data", "<f8", entries)]
-    with zipfile.ZipFile(file, "w") as archive:
-        for name, value in ("format", np.array(b"csr")), ("shape", np.array([count, columns])):
-            with _member(archive, name) as member:
-                np.save(member, value)
-        for (name, dtype, length), spool in zip(arrays, spools, strict=True):
-            with _member(archive, name) as member, spool.open() as source:
-                header = {"descr": dtype, "fortran_order": False, "shape": (length,)}
-                np.lib.format.write_array_header_1_0(member, header)
-                shutil.copyfileobj(source, member, _COPY_BYTES)
+    """Where the number of `entries` is known, the values go straight into the file."""
+    indptr, indices = new_spool(), new_spool()
+    count = written = 0
+
+    def values() -> Iterator[NDArray[Any]]:
+        nonlocal count, written
+        with indptr.create() as indptr_file, indices.create() as indices_file:
+            indptr_file.write(bytes(8))
+            for rows in matrix:
+                indptr_file.write((rows.offsets[1:].astype(np.int64) + written).data)
+                indices_file.write(rows.indices.data)
+                count, written = count + len(rows.fields), written + len(rows.indices)
+                yield rows.values
+
+    def arrays() -> Iterator[Array[Any]]:
+        if entries is None:
+            with (data := new_spool()).create() as data_file:
+                data_file.writelines(numbers.data for numbers in values())
+            yield Array("data", dtype, (written,), _spooled(data))
+        else:
+            yield Array("data", dtype, (entries,), map(chunk_of, values()))
+        yield Array("indices", "int32", (written,), _spooled(indices))
+        yield Array("indptr", "int64", (count + 1,), _spooled(indptr))
+        yield from shape_arrays(count, columns)
+
+    file.writelines(npz_parts(arrays()))
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
-    """A ZipInfo has a fixed date, so that equal matrices give equal files."""
-    return archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True)
+def _spooled(spool: Spool) -> Iterator[Chunk[Any]]:
+    with spool.open() as source:
+        for block in iter(partial(source.read, _COPY_BYTES), b""):
+            yield chunk_of(np.frombuffer(block, np.uint8))
 
 
 def write_mtx(file: BinaryIO, matrix: Iterable[MatrixRows], columns: int, spool: Spool) -> None:
@@ -76,46 +74,42 @@ def write_mtx(file: BinaryIO, matrix: Iterable[MatrixRows], columns: int, spool:
     count = entries = 0
     with spool.create() as body:
         for rows in matrix:
-            numbers = _printed(np.arange(len(rows.keys)) + count + 1)
+            numbers = printed(np.arange(len(rows.keys)) + count + 1)
             owners = numbers.take(to_arrow(np.repeat(np.arange(len(numbers)), np.diff(rows.offsets))))
-            body.write(_lines(join_strings([owners, _printed(rows.indices + 1), _printed(rows.values)], " ")))
+            body.write(lines(join_strings([owners, printed(rows.indices + 1), printed(rows.values)], " ")))
             count, entries = count + len(rows.keys), entries + len(rows.indices)
     file.write(f"%%MatrixMarket matrix coordinate real general\n{count} {columns} {entries}\n".encode())
     with spool.open() as source:
         shutil.copyfileobj(source, file, _COPY_BYTES)
 
 
-def write_svm(file: BinaryIO, matrix: Iterable[MatrixRows], label: Callable[[pa.StringArray], Ints]) -> None:
+def write_svm(
+    file: BinaryIO, matrix: Iterable[MatrixRows], label: Callable[[MatrixRows], NDArray[Any]]
+) -> None:
     """SVMlight: a line `label column:value column:value` for each row, with columns counted from 1."""
     space, colon, nothing = map(string_scalar, [" ", ":", ""])
     for rows in matrix:
-        entries = join_strings([space, _printed(rows.indices + 1), colon, _printed(rows.values)], "")
-        joined = pc.binary_join(_lists(rows.offsets, entries), nothing)
-        file.write(_lines(join_strings([_printed(label(rows.keys)), joined], "")))
+        entries = join_strings([space, printed(rows.indices + 1), colon, printed(rows.values)], "")
+        joined = pc.binary_join(rows.lists(entries), nothing)
+        file.write(lines(join_strings([printed(label(rows)), joined], "")))
 
 
-def write_parquet(file: BinaryIO, matrix: Iterable[MatrixRows], row_group_bytes: int) -> None:
-    """A table of key, indices and values."""
+def write_parquet(
+    file: BinaryIO, schema: pa.Schema, tables: Iterable[pa.RecordBatch], row_group_bytes: int
+) -> None:
     import pyarrow.parquet as pq
 
-    with pq.ParquetWriter(file, _PARQUET_SCHEMA, use_dictionary=False, write_statistics=["key"]) as writer:
-        for group in gather_batches(map(_table, matrix), lambda rows: rows.nbytes, row_group_bytes):
+    with pq.ParquetWriter(
+        file, schema, use_dictionary=False, write_statistics=["key"], write_page_checksum=True
+    ) as writer:
+        for group in gather_batches(filter(len, tables), lambda table: table.nbytes, row_group_bytes):
             writer.write_table(pa.Table.from_batches(group))
 
 
-def _table(rows: MatrixRows) -> pa.RecordBatch:
-    lists = [_lists(rows.offsets, to_arrow(column)) for column in (rows.indices, rows.values)]
-    return pa.record_batch([rows.keys, *lists], schema=_PARQUET_SCHEMA)
-
-
-def _lists(offsets: Ints, items: pa.Array) -> pa.ListArray:
-    return pa.ListArray.from_arrays(to_arrow(offsets.astype(np.int32)), items)
-
-
-def _printed(numbers: NDArray[Any]) -> pa.StringArray:
+def printed(numbers: NDArray[Any]) -> pa.StringArray:
     """The shortest text that reads back as the same number."""
     return to_arrow(numbers).cast(pa.string())
 
 
-def _lines(texts: pa.StringArray) -> memoryview:
+def lines(texts: pa.StringArray) -> memoryview:
     return bytes_of(join_strings([texts, string_scalar("\n")], ""))

@@ -2,18 +2,38 @@
 
 import json
 import re
-from collections.abc import Sequence
 
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse.arrays.basics import binary_parts, join_strings, string_scalar, to_arrow
+from seq2sparse.arrays.buffers import bytes_of, replace_rows
 from seq2sparse.errors import InputError
 
 # JSON allows these in a string, but some readers end a line at them.
 _LINE_BREAKS = re.compile("[\x85\u2028\u2029]")
 
 
-def encode_names(names: Sequence[str]) -> bytes:
-    lines = json.dumps(names, ensure_ascii=False, separators=("\n", ":"))[1:-1]
-    escaped = _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", lines)
-    return f"{escaped}\n".encode() if names else b""
+def encode_names(names: pa.StringArray) -> memoryview:
+    return bytes_of(join_strings([quoted(names), string_scalar("\n")], ""))
+
+
+def quoted(names: pa.StringArray) -> pa.StringArray:
+    """As JSON strings. Few names need an escape, and only those pass through Python."""
+    texts = join_strings([string_scalar('"'), names, string_scalar('"')], "")
+    offsets, data = binary_parts(names)
+    # The last two are the first bytes of the other line breaks.
+    special = (data < 0x20) | (data == ord('"')) | (data == ord("\\")) | (data == 0xC2) | (data == 0xE2)
+    rows = np.unique(offsets.searchsorted(np.flatnonzero(special), "right") - 1)
+    escaped = {
+        row: on_one_line(json.dumps(name, ensure_ascii=False)).encode()
+        for row, name in zip(rows.tolist(), names.take(to_arrow(rows)).to_pylist(), strict=True)
+    }
+    return replace_rows(texts.view(pa.binary()), escaped).view(pa.string())
+
+
+def on_one_line(encoded: str) -> str:
+    return _LINE_BREAKS.sub(lambda match: f"\\u{ord(match[0]):04x}", encoded)
 
 
 def decode_names(data: bytes, name: str) -> list[str]:

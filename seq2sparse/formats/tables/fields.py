@@ -46,6 +46,11 @@ class FieldTypes:
         """It has no label if no row had one."""
         return pa.schema([field for field in self.types if field != (LABEL, pa.null())])
 
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        """None for an input that cannot carry fields."""
+        return tuple(self.schema().names) if self.types else None
+
     def restore(self, fields: pa.StructArray) -> pa.RecordBatch:
         """Any rows of the corpus, with their final types."""
         schema = self.schema()

@@ -22,6 +22,10 @@ class Pruning(NamedTuple):
     max_df: dict[str, int]
     """For each weight. They can differ by float32's rounding."""
 
+    def entries(self, dfs: Histogram, weight: str) -> int:
+        """A term that stays has an entry in each of its documents."""
+        return sum(df * terms for df, terms in dfs.items() if self.min_df <= df <= self.max_df[weight])
+
 
 def plan_pruning(options: VectorOptions, dfs: Histogram, documents: int) -> Pruning:
     percent: float = options.max_df_percent or 100

@@ -71,6 +71,8 @@ class OutputFile:
     is_sparse: bool = False
     """Whether they seldom do, so that it should not be held open for them."""
     write: Callable[[Location, Iterable[bytes | Piece]], None] = _concatenate
+    arrange: Callable[[Iterable[Pieces]], Iterable[bytes | Piece]] | None = None
+    """From all the pieces of its writers to its parts, where those are not its own pieces end to end."""
 
 
 def finished_files(headers: Mapping[str, bytes], written: Iterable[Pieces]) -> dict[str, OutputFile]:
@@ -107,7 +109,8 @@ def write_files(
 
 
 def _join(space: Workspace, path: str, file: OutputFile, written: Iterable[tuple[Pieces, Any]]) -> Location:
-    added = (pieces[path] for pieces, _ in written if path in pieces)
+    tasks = (pieces for pieces, _ in written)
+    added = file.arrange(tasks) if file.arrange else (pieces[path] for pieces in tasks if path in pieces)
     location = space.pending_file()
     file.write(location, _discarding(space, chain(file.start, list(added) if file.is_sparse else added)))
     return location

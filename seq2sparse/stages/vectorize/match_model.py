@@ -17,13 +17,15 @@ import pyarrow.compute as pc
 from seq2sparse.arrays.basics import group_starts, repeated_string, to_arrow, to_numpy
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.errors import InputError
+from seq2sparse.formats.exports.name_lists import encode_names
+from seq2sparse.formats.file_names import TERMS
 from seq2sparse.formats.writables import classes
-from seq2sparse.formats.writables.coding import decode
+from seq2sparse.formats.writables.coding import decode, to_text
 from seq2sparse.results.folder import Result, read_batches
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import key_starts
 from seq2sparse.spill.segments import KeyRange, Segment, table, write_segment, write_segments
-from seq2sparse.stages.shared.assemble_files import OutputFile
+from seq2sparse.stages.shared.assemble_files import OutputFile, Pieces, PieceWriter, finished_files
 from seq2sparse.stages.shared.replies import Replies, write_replies
 from seq2sparse.stages.vectorize.df import Histogram, histogram_of
 from seq2sparse.storage.location import Entry, Piece
@@ -50,6 +52,8 @@ class _Joined(NamedTuple):
     documents: int
     dfs: Histogram
     most_words: int
+    listed: Pieces
+    """The terms as text, in the order of their ids."""
 
 
 def load_model(driver: Driver, result: Result, needs_df: bool) -> SpilledModel:
@@ -69,9 +73,10 @@ def load_model(driver: Driver, result: Result, needs_df: bool) -> SpilledModel:
         raise InputError(f"{damaged}: its terms and its number of documents do not agree; make it again")
     size, most_words = max(part.size for part in joined), max(part.most_words for part in joined)
     copies = {
-        file.location.relative_to(result.folder): OutputFile([Piece(file.location, 0, file.size)])
+        file.location.relative_to(result.model_folder): OutputFile([Piece(file.location, 0, file.size)])
         for file in (*result.dictionary_files(), *result.df_files(), *result.frequency_files())
     }
+    copies |= finished_files({TERMS: b""}, [part.listed for part in joined])
     return SpilledModel(
         Spill(driver, [part.terms for part in joined]), size, documents, dfs, most_words, copies
     )
@@ -118,12 +123,15 @@ def _join(space: Workspace, needs_df: bool, damaged: str, key_range: KeyRange) -
     term_dfs = dfs[counted] if needs_df else np.ones(len(terms), np.int64)
     by_term = table(key=rows["term"].take(to_arrow(terms)), id=ids[terms].astype(np.uint32), df=term_dfs)
     spaces = to_numpy(pc.count_substring(by_term["key"], " "))
+    with PieceWriter(space) as out:
+        out.write(TERMS, [encode_names(to_text(by_term["key"])[0])])
     return _Joined(
         write_segment(space, by_term),
         size=int(ids[terms].max(initial=-1)) + 1,
         documents=int(dfs[ids < 0].sum()),
         dfs=histogram_of(term_dfs),
         most_words=int(spaces.max(initial=0)) + 1,
+        listed=out.pieces,
     )
 
 

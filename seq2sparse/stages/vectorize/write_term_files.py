@@ -1,4 +1,4 @@
-"""Term files: the dictionary in chunks, `wordcount`, `df-count` and the frequency chunks.
+"""Term files: the dictionary in chunks, `wordcount`, `df-count`, the frequency chunks and the list of terms.
 
 Reads the dictionary's entries, merged by id. Writes pieces of those files. Holds one range of entries.
 """
@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from seq2sparse.arrays.basics import Ints, binary_parts, group_bounds, offsets_of, to_numpy
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.formats import file_names
+from seq2sparse.formats.exports.name_lists import encode_names
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import encode_doubles, encode_ints, encode_longs, encode_texts
@@ -61,6 +62,7 @@ def write_term_files(
 
     chunks = first_chunks[-1] + 1
     headers = {f"{file_names.DICTIONARY}{chunk}": DICTIONARY.header() for chunk in range(chunks)}
+    headers[file_names.TERMS] = b""
     path, layout = _wordcount(options, files)
     headers[path] = layout.header()
     if options.uses_df:
@@ -107,6 +109,8 @@ def _write_entries(
 
         chunks = first_chunk + np.searchsorted(cuts, np.arange(len(rows)), "right")
         write_chunks(file_names.DICTIONARY, DICTIONARY, chunks, terms, encoded_ids)
+        if not files.output.is_mahouts:
+            out.write(file_names.TERMS, [encode_names(rows["term"])])
         path, layout = _wordcount(options, files)
         counts = (
             encode_doubles(scores) if options.max_ngram_size > 1 else encode_longs(scores.astype(np.int64))

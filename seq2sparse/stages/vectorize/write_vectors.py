@@ -1,6 +1,6 @@
 """Vectors: prunes, weights, normalises and encodes each shard's documents.
 
-Reads a shard's frequencies and its lookup. Writes pieces of the TF and TF-IDF parts and of the list of
+Reads a shard's frequencies and its lookup. Writes pieces of the output format's files and of the list of
 dropped documents. Holds one shard's frequencies, or one document's where that fills several shards.
 """
 
@@ -15,20 +15,18 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays.basics import Floats, Ints, Mask, group_bounds, group_starts, row_batches, to_arrow
-from seq2sparse.arrays.buffers import rows_where
 from seq2sparse.arrays.sorting import integer_order
+from seq2sparse.engines.budget import Budget
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.formats import file_names
-from seq2sparse.formats.sequencefile.writer import Layout
+from seq2sparse.formats.exports.rows import KEYS_AND_LABELS, KEYS_ONLY, MatrixRows, labelled_keys
 from seq2sparse.formats.tables.fields import FieldTypes
-from seq2sparse.formats.writables import classes
-from seq2sparse.formats.writables.coding import encode_texts
-from seq2sparse.formats.writables.vector_writer import VectorEncoder
 from seq2sparse.options.groups import FileOptions, VectorOptions
 from seq2sparse.options.weights import COUNTS
 from seq2sparse.spill.order import group_sums
 from seq2sparse.stages.formulas.pruning import Pruning
 from seq2sparse.stages.formulas.weights import Weighting
+from seq2sparse.stages.outputs.base import Plan, Weighted, output_of
 from seq2sparse.stages.shared.assemble_files import (
     Files,
     OutputFile,
@@ -62,6 +60,7 @@ class _Share(NamedTuple):
 
 class _Documents(NamedTuple):
     keys: pa.StringArray
+    fields: pa.StructArray | None
     parts: Ints
     has_tokens: Mask
     in_dictionary: Mask
@@ -77,6 +76,8 @@ class Recipe:
     size: int
     pruning: Pruning
     field_types: FieldTypes
+    entries: int | None = None
+    """Of the final vectors, where the DFs tell."""
 
     @property
     def weights(self) -> list[str]:
@@ -84,9 +85,11 @@ class Recipe:
         only_final = self.options.weight == COUNTS.name or file_names.TF_VECTORS in self.files.skip
         return [self.options.weight] if only_final else [COUNTS.name, self.options.weight]
 
-    @property
-    def layout(self) -> Layout:
-        return Layout(classes.TEXT, classes.VECTOR, self.files.compression)
+    def plan(self, budget: Budget) -> Plan:
+        fields = pa.schema([*KEYS_ONLY, *self.field_types.schema()])
+        if self.field_types.names is None and not self.files.output.is_mahouts:
+            fields = KEYS_AND_LABELS
+        return Plan(self.options, self.files, self.weights, self.size, fields, self.entries, budget)
 
 
 def write_vectors(
@@ -100,11 +103,7 @@ def write_vectors(
     shares = list(_shares(shards, lookups, driver.space.budget.workers))
     spans = (max((shard.parts for shard, _ in share.group), key=len) for share in shares)
     writers = writers_by_part(spans, recipe.files.num_reducers)
-    outputs = {
-        _path(weight, part): OutputFile([recipe.layout.header()], numbers)
-        for part, numbers in enumerate(writers)
-        for weight in recipe.weights
-    }
+    outputs = output_of(recipe.files.output).output_files(recipe.plan(driver.space.budget), writers)
     # In the order in which they can be finished.
     outputs = {**others, **outputs, file_names.DROPPED: OutputFile([], range(len(shares)), is_sparse=True)}
     finished, results = write_files(
@@ -126,14 +125,11 @@ def _shares(shards: Sequence[Shard], lookups: Sequence[Lookup], workers: int) ->
             yield _Share(members, range(count), is_whole=True)
 
 
-def _path(weight: str, part: int) -> str:
-    return f"{file_names.vector_folder(weight)}/{file_names.part_name(part)}"
-
-
 def _load(shard: Shard, lookup: Lookup) -> _Documents:
     frequencies = TermFrequencies(*map(shard.arrays.numbers, ("offsets", "terms", "counts")))
     return _Documents(
         shard.arrays.strings("keys"),
+        shard.fields(),
         shard.part_of_documents(),
         np.diff(frequencies.offsets) > 0,
         lookup.arrays.numbers("in_dictionary"),
@@ -152,6 +148,7 @@ def _add_fragments(one: _Documents, other: _Documents) -> _Documents:
     counts = group_sums(np.concatenate([one.frequencies.counts, other.frequencies.counts])[order], firsts)
     return _Documents(
         one.keys,
+        one.fields,
         one.parts,
         one.has_tokens | other.has_tokens,
         one.in_dictionary | other.in_dictionary,
@@ -173,9 +170,10 @@ def _write_share(space: Workspace, recipe: Recipe, share: _Share) -> tuple[Piece
             space.discard(shard.arrays.location)
             space.discard(lookup.arrays.location)
     with PieceWriter(space) as out:
-        writer = _Writer(recipe, documents, out)
+        writer = _Writer(recipe, recipe.plan(space.budget), documents, out)
         for start, stop in _batches(documents, share.rows, space.budget.batch_entries):
             writer.write(start, stop)
+        writer.output.finish()
     return out.pieces, (writer.dropped, writer.entries)
 
 
@@ -188,10 +186,10 @@ def _batches(documents: _Documents, rows: range, entries: int) -> Iterator[tuple
 
 
 class _Writer:
-    def __init__(self, recipe: Recipe, documents: _Documents, out: PieceWriter) -> None:
+    def __init__(self, recipe: Recipe, plan: Plan, documents: _Documents, out: PieceWriter) -> None:
         self.dropped = self.entries = 0
         self._recipe, self._documents, self._out = recipe, documents, out
-        self._encoder = VectorEncoder(recipe.size, recipe.options.sequential_access_vector)
+        self.output, self._schema = output_of(recipe.files.output).writer(plan, out), plan.fields
         pruning, ids, dfs = recipe.pruning, documents.ids, documents.dfs
         self._weighting = Weighting(recipe.options, dfs, pruning.documents)
         self._kept = {
@@ -201,12 +199,11 @@ class _Writer:
 
     def write(self, start: int, stop: int) -> None:
         recipe, options, documents = self._recipe, self._recipe.options, self._documents
-        keys = documents.keys[start:stop]
-        encoded_keys, names = encode_texts(keys), keys if options.named_vector else None
+        fields = self._fields(start, stop)
         # Weights that prune alike differ only in their values, so they share the rest of the encoding.
         for limit, weights in groupby(recipe.weights, recipe.pruning.max_df.__getitem__):
             offsets, terms, counts = self._entries(start, stop, self._kept[limit])
-            vectors = self._encoder.prepare(offsets, documents.ids.take(terms), names)
+            indices, batch = documents.ids.take(terms), []
             for weight in weights:
                 values = (
                     self._weighting.values(offsets, terms, counts) if weight == options.weight else counts
@@ -216,11 +213,18 @@ class _Writer:
                     documents.in_dictionary[start:stop] if weight == COUNTS.name else np.diff(offsets) > 0
                 )
                 written = written | bool(recipe.files.keep_empty)
-                records = (rows_where(column, written) for column in (encoded_keys, vectors.fill(values)))
-                self._out.write(_path(weight, int(documents.parts[start])), recipe.layout.encode(*records))
+                batch.append(Weighted(weight, MatrixRows(fields, offsets, indices, values), written))
                 if weight == options.weight:
                     self.entries += len(terms)
                     self._list_dropped(start + np.flatnonzero(~written))
+            self.output.write(int(documents.parts[start]), batch)
+
+    def _fields(self, start: int, stop: int) -> pa.RecordBatch:
+        keys, carried = self._documents.keys[start:stop], self._documents.fields
+        if carried is None:
+            return labelled_keys(keys) if len(self._schema) > 1 else pa.record_batch([keys], schema=KEYS_ONLY)
+        columns = self._recipe.field_types.restore(carried[start:stop]).columns
+        return pa.record_batch([keys, *columns], schema=self._schema)
 
     def _entries(self, start: int, stop: int, kept: Mask) -> tuple[Ints, Ints, Floats]:
         """The offsets, local terms and counts of the entries that stay, each row in the order of the ids."""

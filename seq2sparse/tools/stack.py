@@ -1,0 +1,139 @@
+"""One or more finished runs as one matrix: the rows of each below those of the one before.
+
+The runs' ids must agree, so each dictionary must be the start of the longest. The others get empty columns.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cached_property, reduce
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from seq2sparse.engines.budget import Budget
+from seq2sparse.engines.workspace import Driver
+from seq2sparse.errors import InputError, OptionError
+from seq2sparse.formats.exports.rows import KEYS_ONLY, MatrixRows, RowQueue
+from seq2sparse.formats.tables.fields import from_column, wider
+from seq2sparse.results.folder import Result
+from seq2sparse.spill.segments import table
+from seq2sparse.stages.outputs.base import output_of
+from seq2sparse.storage.location import Entry, Location
+from seq2sparse.tools.matrix import is_in_row_order, read_rows, read_terms
+from seq2sparse.tools.sorting import BUDGET, in_key_order
+
+_TERMS_AT_ONCE = 1 << 16
+_IDS_REMEDY = "make the later run with --idsFrom the earlier, or with transform"
+
+
+@dataclass
+class Member:
+    result: Result
+    files: list[Entry]
+    terms: int = 0
+    """How many of its terms have been read."""
+
+    @property
+    def columns(self) -> int:
+        return 1 << self.result.hash_bits if self.result.hash_bits else self.terms
+
+
+class Stack:
+    """Read `terms` to their end first: that checks the ids, and counts the `columns`."""
+
+    def __init__(self, results: Sequence[Result], weight: str | None) -> None:
+        if not results:
+            raise OptionError("there is no result to read: give at least one folder")
+        self.members = [Member(result, result.matrix_files(weight)) for result in results]
+        self._weight, first = weight, results[0]
+        self.hash_bits = first.hash_bits
+        self.dtype = "float32" if all(result.dtype == "float32" for result in results) else "float64"
+        for other in results[1:]:
+            if other.hash_bits != first.hash_bits:
+                raise _refusal(first, other, "they differ in --hashBits; make both with the same")
+            if not weight and other.weight != first.weight:
+                raise _refusal(
+                    first, other, f"they hold {first.weight} and {other.weight}; give both one -wt"
+                )
+
+    @property
+    def columns(self) -> int:
+        return max(member.columns for member in self.members)
+
+    @property
+    def entries(self) -> int | None:
+        """None unless every run has counted them."""
+        results = [member.result for member in self.members]
+        if any(not result.manifest or self._weight not in (None, result.weight) for result in results):
+            return None
+        return sum(result.manifest.counts["entries"] for result in results if result.manifest)
+
+    @cached_property
+    def fields(self) -> pa.Schema:
+        """The key, and then every field of any run, in a type that holds its values in all."""
+        types: dict[str, list[pa.DataType]] = {}
+        # A run without rows saw no values, so its types say nothing.
+        for member in [each for each in self.members if not each.result.is_empty] or self.members:
+            for field in output_of(member.result.output).read_fields(member.result, member.files):
+                types.setdefault(field.name, []).append(field.type)
+        del types["key"]
+        return pa.schema([*KEYS_ONLY, *((name, reduce(wider, kinds)) for name, kinds in types.items())])
+
+    def locations(self) -> list[Location]:
+        files = [file for each in self.members for file in each.files + each.result.dictionary_files()]
+        return [*(each.result.folder for each in self.members), *(file.location for file in files)]
+
+    @contextmanager
+    def unchanged(self) -> Iterator[None]:
+        with ExitStack() as checks:
+            for member in self.members:
+                checks.enter_context(member.result.unchanged())
+            yield
+
+    def terms(self, driver: Driver | None) -> Iterator[pa.StringArray]:
+        """Those of the longest dictionary."""
+        unread = [
+            (member, RowQueue(table(term=terms) for terms in read_terms(member.result, driver)))
+            for member in self.members
+        ]
+        while found := [
+            (each, rows["term"]) for each, queue in unread if (rows := queue.take(_TERMS_AT_ONCE))
+        ]:
+            widest, longest = max(found, key=lambda pair: len(pair[1]))
+            for member, terms in found:
+                if not terms.equals(shared := longest[: len(terms)]):
+                    row = pc.indices_nonzero(pc.not_equal(terms, shared))[0].as_py()
+                    names = f"{shared[row].as_py()!r:.60} in one and {terms[row].as_py()!r:.60} in the other"
+                    why = f"the id {member.terms + row} is {names}; {_IDS_REMEDY}"
+                    raise _refusal(widest.result, member.result, why)
+                member.terms += len(terms)
+            yield longest
+
+    def rows(self, driver: Driver) -> Iterator[MatrixRows]:
+        """Each run's in its own row order."""
+        for member in self.members:
+            stored = self.stored_rows(member, driver.space.budget)
+            yield from (
+                stored if is_in_row_order(member.result, member.files) else in_key_order(stored, driver)
+            )
+
+    def stored_rows(self, member: Member, budget: Budget = BUDGET) -> Iterator[MatrixRows]:
+        """One run's rows as its files hold them."""
+        schema = self.fields
+        for rows in read_rows(member.result, member.files, member.columns, budget):
+            fields = pa.record_batch([_widened(rows.fields, field) for field in schema], schema=schema)
+            yield rows.as_dtype(self.dtype)._replace(fields=fields)
+
+
+def _widened(fields: pa.RecordBatch, wanted: pa.Field) -> pa.Array:
+    if wanted.name not in fields.schema.names:
+        return pa.nulls(len(fields), wanted.type)
+    column = fields[wanted.name]
+    if column.type == wanted.type:
+        return column
+    return from_column(column).texts if wanted.type == pa.string() else column.cast(wanted.type, safe=False)
+
+
+def _refusal(one: Result, other: Result, why: str) -> InputError:
+    return InputError(f"{one.folder} and {other.folder} cannot be stacked: {why}")

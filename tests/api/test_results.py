@@ -1,0 +1,119 @@
+"""`load` of several results, and `batches`."""
+
+import datetime
+import pickle
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+import seq2sparse
+from seq2sparse import InputError, OptionError
+from tests.support.labelled import COUNTS, OUTPUT_FORMATS, assert_holds, counted, labelled_rows, write_table
+from tests.support.running import ok, run
+
+ROWS = labelled_rows()
+
+
+def result(folder, rows, *options):
+    ok("-i", write_table(folder.with_suffix(".csv"), rows), "-o", folder, "-s", 1, *options)
+    return folder
+
+
+@pytest.mark.parametrize("kind", OUTPUT_FORMATS)
+@pytest.mark.parametrize("shuffle", [None, 0])
+def test_batches_hold_every_row_once(tmp_path, kind, shuffle):
+    out = result(tmp_path / "out", ROWS, "--format", kind, *COUNTS)
+    found = list(seq2sparse.batches(out, rows=10, shuffle=shuffle, temp_dir=tmp_path / "temp"))
+    by_key, terms = {str(row["id"]): row for row in ROWS}, seq2sparse.load(out).terms
+    for batch in found:
+        matrix, keys, labels = batch
+        rows = [by_key[key] for key in keys]
+        assert matrix.toarray().tolist() == counted(rows, terms)
+        assert labels.tolist() == [row["label"] for row in rows]
+        assert batch.fields["year"].tolist() == [row["year"] for row in rows]
+        assert all(part.flags.writeable for part in (matrix.data, matrix.indices, matrix.indptr, labels))
+    order = [key for batch in found for key in batch.keys]
+    assert [len(batch.keys) for batch in found] == [10, 10, 4] and sorted(order) == sorted(by_key)
+    assert (order == list(by_key)) == (shuffle is None)
+    assert not list(tmp_path.rglob(".seq2sparse-*"))
+
+
+def test_only_the_seed_decides_the_shuffle(tmp_path):
+    def order(folder, seed):
+        return [key for batch in seq2sparse.batches(folder, rows=7, shuffle=seed) for key in batch.keys]
+
+    one, other = result(tmp_path / "a", ROWS), result(tmp_path / "b", ROWS, "--format", "parquet", "-nr", 3)
+    assert order(one, 1) == order(other, 1) != order(one, 2)
+
+
+@pytest.mark.parametrize("keywords", [{"rows": 0}, {"shuffle": True}, {"shuffle": -1}, {"weight": "x"}])
+def test_batches_refuses_bad_keywords_at_once(tmp_path, keywords):
+    with pytest.raises(OptionError, match=next(iter(keywords))):
+        seq2sparse.batches(tmp_path, **keywords)
+
+
+@pytest.mark.parametrize("kind", OUTPUT_FORMATS)
+def test_fields_keep_their_types_through_a_shuffle(tmp_path, kind):
+    fields = {
+        "tags": [["a", "b"], None, []],
+        "seen": [True, False, True],
+        "count": [2**60, None, 1],
+        "day": [datetime.date(2020, 1, day) for day in (1, 2, 3)],
+        "nothing": [None] * 3,
+    }
+    pq.write_table(pa.table({"text": ["x y", "y z", "z x"], **fields}), tmp_path / "in.parquet")
+    seq2sparse.vectorize(tmp_path / "in.parquet", tmp_path / "out", format=kind, keep_fields=list(fields))
+    loaded = pickle.loads(pickle.dumps(seq2sparse.load(tmp_path / "out")))
+    assert loaded.labels is None and {name: list(column) for name, column in loaded.fields.items()} == fields
+    (batch,) = seq2sparse.batches(tmp_path / "out", shuffle=3)
+    order = [batch.keys.index(key) for key in loaded.keys]
+    assert {name: list(column[order]) for name, column in batch.fields.items()} == fields
+
+
+def test_stacked_fields_take_a_type_that_holds_them_all(tmp_path):
+    first = result(tmp_path / "a", [{"text": "x", "label": 7, "year": 1}], *COUNTS)
+    second = result(tmp_path / "b", [{"text": "x", "label": "seven"}], *COUNTS[:4])
+    loaded = seq2sparse.load([first, second])
+    assert (loaded.labels.tolist(), loaded.fields["year"].tolist()) == (["7", "seven"], [1, None])
+
+
+@pytest.mark.parametrize("kind", OUTPUT_FORMATS)
+def test_an_empty_day_changes_nothing(tmp_path, kind):
+    rows = [row | {"label": row["id"] % 2} for row in ROWS]
+    first = result(tmp_path / "first", rows, *COUNTS)
+    (tmp_path / "none").mkdir()
+    ok(
+        "transform",
+        "--model",
+        first,
+        "-i",
+        tmp_path / "none",
+        "-o",
+        tmp_path / "day",
+        "--allowEmpty",
+        "--format",
+        kind,
+    )
+    assert seq2sparse.load(tmp_path / "day").matrix.shape == (0, 8)
+    assert list(seq2sparse.batches(tmp_path / "day", shuffle=1)) == []
+    assert_holds(seq2sparse.load([tmp_path / "day", first]), rows)
+
+
+@pytest.mark.parametrize(
+    ("rows", "options", "cause"),
+    [
+        (
+            [{"text": "apple"}, {"text": "cherry"}],
+            [],
+            "the id 1 is 'banana' in one and 'cherry' in the other",
+        ),
+        (ROWS, ["-wt", "tf"], "tfidf and tf"),
+    ],
+)
+def test_other_results_are_refused_by_name(tmp_path, rows, options, cause):
+    first, second = result(tmp_path / "first", ROWS), result(tmp_path / "second", rows, *options)
+    with pytest.raises(InputError, match=f"first and .*second cannot be stacked: .*{cause}"):
+        seq2sparse.load([first, second])
+    assert run("export", "-i", first, "-i", second, "-o", tmp_path / "x.npz").refused(1, first, second)
+    assert not list(tmp_path.glob("x.npz*"))

@@ -1,0 +1,23 @@
+import numpy as np
+import pyarrow as pa
+
+from seq2sparse.engines.budget import Budget
+from seq2sparse.formats.exports.rows import KEYS_ONLY, MatrixRows
+from seq2sparse.tools.sorting import shuffled, sorting_driver
+
+
+def numbered_rows(start, stop):
+    numbers = np.arange(start, stop, dtype=np.int32)
+    keys = pa.record_batch([pa.array(numbers).cast(pa.string())], schema=KEYS_ONLY)
+    return MatrixRows(keys, np.arange(len(numbers) + 1), numbers, numbers / 2)
+
+
+def test_a_shuffle_mixes_far_more_rows_than_memory_holds():
+    budget = Budget(1, 4000, least_task_bytes=1, least_block_bytes=500, fan_in=4)
+    with sorting_driver(None, budget) as driver:
+        found = list(shuffled((numbered_rows(n, n + 100) for n in range(0, 2000, 100)), 0, driver))
+    order = np.concatenate([rows.indices for rows in found])
+    assert sorted(order) == list(range(2000)) and max(len(rows.keys) for rows in found) < 200
+    assert [key for rows in found for key in rows.keys.to_pylist()] == list(map(str, order))
+    assert abs(np.corrcoef(order, np.arange(2000))[0, 1]) < 0.1
+    assert set(order[:100] // 200) == set(range(10))
