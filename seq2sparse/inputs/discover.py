@@ -87,7 +87,7 @@ def discover(
     counts, sizes = Counter[_Alike](), Counter[_Alike]()
     for found in listing:
         alike = _alike(found)
-        if not sizes[alike] and (found.size or alike not in samples):
+        if alike not in samples or _says_more(found, samples[alike]):
             samples[alike] = found
         counts[alike] += 1
         sizes[alike] += found.size
@@ -118,6 +118,11 @@ def discover(
 
 def _alike(found: Found) -> _Alike:
     return found.root.group, found.role, found.hint
+
+
+def _says_more(found: Found, sample: Found) -> bool:
+    """Where content decides, the largest file is asked, since an empty one has bytes if it is compressed."""
+    return found.size > sample.size and (not sample.size or found.hint in (names.PART, names.UNKNOWN))
 
 
 def _kind(found: Found, chosen: str | None, plain_text: str) -> str:

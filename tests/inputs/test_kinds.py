@@ -29,6 +29,12 @@ def zipped(name):
     return data.getvalue()
 
 
+def test_an_empty_compressed_part_does_not_decide_the_kind(tmp_path):
+    write(tmp_path / "part-00000.gz", gzip.compress(b""))
+    write(tmp_path / "part-00001.gz", gzip.compress(b'{"id": 1, "text": "tea"}'))
+    assert read(tmp_path) == [("1", "tea")]
+
+
 def test_json_lines_need_no_extension(tmp_path):
     assert [key for key, _ in read(CASES / "wiki")] == ["1", "2", "3", "4"]
     row = '{"id": 1, "text": "tea"}\n'
