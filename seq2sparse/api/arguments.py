@@ -7,6 +7,7 @@ from typing import Any, cast
 
 from seq2sparse.api.keywords import AnyPath, StorageKeywords
 from seq2sparse.errors import OptionError
+from seq2sparse.options.habits import keyword_hint
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.kinds import PATH
 from seq2sparse.storage.resolve import Resolver
@@ -18,7 +19,8 @@ def known(given: Mapping[str, Any], allowed: type) -> Mapping[str, Any]:
     for name in given.keys() - names:
         close = difflib.get_close_matches(name, names, 1)
         advice = f"did you mean {close[0]}?" if close else f"choose from {', '.join(names)}"
-        raise OptionError(f"there is no keyword {name!r} here; {advice}")
+        hint = keyword_hint(name, given[name]) if "weight" in names else None
+        raise OptionError(f"there is no keyword {name!r} here; {hint or advice}")
     return given
 
 

@@ -57,7 +57,13 @@ class VectorKeywords(JobKeywords, total=False):
     max_df_percent: int
     max_df_sigma: float | None
     compact: bool
+    count_empty: bool
+    preset: str | None
     weight: str
+    tf: str
+    idf: str
+    k1: float
+    b: float
     norm: float | str | None
     log_normalize: bool
     sequential_access_vector: bool
@@ -71,6 +77,7 @@ class VectorizeKeywords(VectorKeywords, total=False):
 
 class TransformKeywords(VectorKeywords, total=False):
     allow_empty: bool
+    query: bool
 
 
 class CooccurKeywords(JobKeywords, total=False):

@@ -39,6 +39,6 @@ def command(inputs: tuple[str, ...], output: str, quiet: bool, **keywords: Any) 
 
     \b
     For a term that occurs tf times in a document, and in df of N documents:
-      tfidf = sqrt(tf) * (ln(N / (df + 1)) + 1)
+      tfidf = sqrt(tf) * (ln(N / (df + 1)) + 1), unless --tf or --idf choose other factors
     """
     run_and_report(partial(start.vectorize, inputs, output, given(keywords)), output, quiet)

@@ -6,7 +6,7 @@ from typing import Any
 
 from seq2sparse.analysis.spec import choose_analyzer
 from seq2sparse.errors import InputError, OptionError
-from seq2sparse.formats.file_names import TOKENS
+from seq2sparse.formats.file_names import MANIFEST, TOKENS
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.options.declaration import options_of
 from seq2sparse.options.groups import VectorOptions
@@ -25,7 +25,11 @@ def model_options(result: Result, keywords: Keywords) -> VectorOptions:
     if not result.manifest:
         unpruned = not WEIGHTS[result.weight].idf and not result.df_files()
         defaults = VectorOptions(weight=result.weight, max_df_percent=0 if unpruned else 99)
-        options = _with_keywords(defaults, keywords)
+        options = with_keywords(defaults, keywords)
+        if WEIGHTS[options.weight].needs_lengths:
+            raise OptionError(
+                f"-wt {options.weight} needs the model's {MANIFEST}, and {result.folder} has none"
+            )
         if options.weight != result.weight and result.vector_files(result.weight):
             raise OptionError(
                 f"-wt {options.weight} contradicts the model, whose vectors are {result.weight}"
@@ -35,7 +39,7 @@ def model_options(result: Result, keywords: Keywords) -> VectorOptions:
     elif stored.analyzer == _UNKNOWN and "analyzer" not in keywords.given:
         raise OptionError(f"the model {result.folder} was made from tokens: give the -a that made them")
     else:
-        options = _with_keywords(stored, keywords)
+        options = with_keywords(stored, keywords)
         if stored.analyzer == _UNKNOWN:
             stored = replace(stored, analyzer=options.analyzer)
         _refuse_contradictions(stored.analyzer, options.analyzer, "the model")
@@ -80,8 +84,14 @@ def _recorded_analyzer(corpus: Corpus) -> AnalyzerSpec:
     return found.pop() if len(found) == 1 else _UNKNOWN
 
 
-def _with_keywords(defaults: VectorOptions, keywords: Keywords) -> VectorOptions:
-    return keywords.take(replace(defaults, analyzer=choose_analyzer(keywords, defaults.analyzer)))
+def with_keywords(defaults: VectorOptions, keywords: Keywords) -> VectorOptions:
+    options = keywords.take(replace(defaults, analyzer=choose_analyzer(keywords, defaults.analyzer)))
+    for weight in WEIGHTS.values():
+        for name in weight.parameters:
+            if name in keywords.given and weight.name != options.weight:
+                flag = options_of(options)[name].flag
+                raise OptionError(f"{flag} is for -wt {weight.name}, and the weight here is {options.weight}")
+    return options
 
 
 def _refuse_contradictions(stored: Any, given: Any, origin: str) -> None:

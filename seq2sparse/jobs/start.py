@@ -13,7 +13,7 @@ from seq2sparse.errors import OptionError
 from seq2sparse.formats.file_names import FREQUENCY
 from seq2sparse.formats.writables.classes import INT, LONG
 from seq2sparse.inputs.discover import Corpus
-from seq2sparse.jobs.inherited import analyzer_of, check_tokens_fit, model_options
+from seq2sparse.jobs.inherited import analyzer_of, check_tokens_fit, model_options, with_keywords
 from seq2sparse.jobs.input_defaults import with_input_defaults
 from seq2sparse.jobs.output_options import vector_files
 from seq2sparse.jobs.run_context import open_run
@@ -29,14 +29,14 @@ def vectorize(
     inputs: Sequence[str], output: str, given: Mapping[str, Any], progress: Progress
 ) -> VectorSummary:
     keywords = Keywords(given)
-    options = keywords.take(VectorOptions(choose_analyzer(keywords, VectorOptions().analyzer)))
+    options = with_keywords(VectorOptions(), keywords)
     files = vector_files(keywords, options)
     with open_run("seq2sparse", inputs, output, keywords, progress) as context:
         from seq2sparse.jobs import vector_pipeline
 
         if options.log_normalize and options.norm is None:
             progress.note("-lnorm has no effect without -n, as in Mahout")
-        options = replace(options, analyzer=analyzer_of(context.corpus, options.analyzer, given))
+        options = replace(options, analyzer=analyzer_of(context.corpus, options.analyzer, keywords.given))
         files = with_input_defaults(files, context.corpus)
         context.check_room(files.output.paths(options.weight, files.num_reducers))
         finished, summary = vector_pipeline.vectorize(context.driver, context.corpus, options, files)

@@ -32,15 +32,18 @@ def vectorize(
     shards, candidates, findings = make_shards(
         driver, Counting(driver.space, options, files, list_candidates), corpus
     )
-    dictionary, lookups, pruning, kept, removed = choose_terms(driver, shards, candidates, options)
+    dictionary, lookups, pruning, mean_length, kept, removed = choose_terms(
+        driver, shards, candidates, options
+    )
     entries = Spill(driver, [segment for lookup in lookups for segment in lookup.entries])
     terms = write_term_files(driver, entries, dictionary.size, pruning.documents, options, files)
     kept_entries = pruning.entries(dictionary.dfs, options.weight)
-    recipe = Recipe(options, files, dictionary.size, pruning, findings.field_types, kept_entries)
+    recipe = Recipe(options, files, dictionary.size, pruning, mean_length, findings.field_types, kept_entries)
     vectors = _write(driver, recipe, shards, lookups, terms.outputs)
     return vectors.finished, VectorSummary(
         **_document_counts(corpus, findings, shards, lookups, vectors),
         n=pruning.documents,
+        mean_length=mean_length,
         dictionary_terms=dictionary.size,
         dictionary_files=terms.dictionary_files,
         kept_terms=kept,
@@ -61,13 +64,14 @@ def transform(
     shards, candidates, findings = make_shards(driver, counting, corpus, only)
     lookups = look_up(driver, shards, answer_from_model(driver, model, candidates), options.max_ngram_size)
     pruning = plan_pruning(options, model.dfs, model.documents)
-    recipe = Recipe(options, files, model.size, pruning, findings.field_types)
+    recipe = Recipe(options, files, model.size, pruning, model.mean_length, findings.field_types)
     vectors = _write(driver, recipe, shards, lookups, model.files)
 
     pruned = pruned_terms(pruning, options, model.dfs)
     return vectors.finished, VectorSummary(
         **_document_counts(corpus, findings, shards, lookups, vectors),
         n=model.documents,
+        mean_length=model.mean_length,
         dictionary_terms=model.dfs.total(),
         dictionary_files=sum(path.startswith(file_names.DICTIONARY) for path in model.files),
         kept_terms=model.dfs.total() - sum(pruned.values()),

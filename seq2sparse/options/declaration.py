@@ -7,6 +7,7 @@ that field. `scripts/generate.py` renews the two files that spell them out.
 from dataclasses import dataclass, field, fields, replace
 from typing import Any
 
+from seq2sparse.options.habits import value_hint
 from seq2sparse.options.kinds import Kind
 
 # The sections of --help, in order.
@@ -42,7 +43,9 @@ class Option:
         return "/".join(self.flags.split()[:2])
 
     def checked(self, value: Any) -> Any:
-        return None if value is None and self.default is None else self.kind.checked(self.flag, value)
+        if value is None and self.default is None:
+            return None
+        return self.kind.checked(self.flag, value, value_hint(self.keyword, value))
 
 
 def option(flags: str, kind: Kind, default: Any, help: str, **details: Any) -> Any:

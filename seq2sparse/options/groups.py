@@ -9,10 +9,11 @@ from seq2sparse.formats.file_names import TF_VECTORS, TOKENS
 from seq2sparse.formats.writables.classes import Compression
 from seq2sparse.limits import MAX_NGRAM_SIZE, MAX_REDUCERS, MAX_WINDOW, MIB
 from seq2sparse.options.declaration import option
+from seq2sparse.options.habits import PRESETS
 from seq2sparse.options.kinds import NAMES, NUMBER, POWER, SWITCH, TEXT, choice, whole
 from seq2sparse.options.output_formats import OUTPUT_FORMATS, SEQUENCEFILE, OutputFormat
 from seq2sparse.options.tokens import AnalyzerSpec
-from seq2sparse.options.weights import WEIGHTS
+from seq2sparse.options.weights import IDF_FACTORS, TF_FACTORS, WEIGHTS
 
 SKIPPABLE = (TOKENS, TF_VECTORS)
 VECTOR_JOBS = ("seq2sparse", "transform")
@@ -33,6 +34,8 @@ WEIGHT = choice(WEIGHTS)._replace(
 DTYPE = choice(("float64", "float32"))
 # A negative number is Mahout's way to say "off".
 _SIGMAS = NUMBER._replace(convert=lambda sigmas: None if sigmas < 0 else float(sigmas))
+_K1 = NUMBER._replace(wanted="a number of at least 0", fits=lambda k1: NUMBER.fits(k1) and k1 >= 0)
+_B = NUMBER._replace(wanted="a number from 0 to 1", fits=lambda b: NUMBER.fits(b) and 0 <= b <= 1)
 # Scripts pass 1 and then read only dictionary.file-0, so Mahout's clamp stays.
 _CHUNK = whole(-(1 << 31))._replace(convert=lambda size: min(max(size, 100), 10_000) * MIB, metavar="MIB")
 _FOLDERS = NAMES._replace(fits=lambda given: all(map(TEXT.fits, NAMES.convert(given))), convert=_skipped)
@@ -71,7 +74,36 @@ class VectorOptions:
         "Leave pruned terms out of the dictionary, so that no column is empty. --maxTerms counts the rest.",
         absent=False,
     )
+    count_empty: bool = option(
+        "--countEmpty",
+        SWITCH,
+        False,
+        "Count documents without terms in N, as scikit-learn does.",
+        absent=False,
+    )
+    preset: str | None = option(
+        "--preset",
+        choice(PRESETS),
+        None,
+        "The defaults of scikit-learn's TfidfVectorizer. Options beside it win.",
+        heading="Vectors",
+        absent=None,
+        binds_transform=False,
+    )
     weight: str = option("-wt --weight", WEIGHT, "tfidf", "The final vectors' weights.", heading="Vectors")
+    tf: str = option(
+        "--tf", choice(TF_FACTORS), "sqrt", "For tfidf: the count's factor.", heading="Vectors", absent="sqrt"
+    )
+    idf: str = option(
+        "--idf",
+        choice(IDF_FACTORS),
+        "lucene",
+        "For tfidf: the DF's factor.",
+        heading="Vectors",
+        absent="lucene",
+    )
+    k1: float = option("--k1", _K1, 1.2, "For bm25: how much repeats add.", heading="Vectors", absent=1.2)
+    b: float = option("--b", _B, 0.75, "For bm25: how much length counts.", heading="Vectors", absent=0.75)
     norm: float | None = option(
         "-n --norm",
         POWER,
@@ -213,6 +245,14 @@ class FileOptions:
         "Whether a document without terms gives an empty vector. By default, only SequenceFiles drop it.",
         heading="Vectors",
         only_for=("seq2sparse",),
+    )
+    query: bool = option(
+        "--query",
+        SWITCH,
+        False,
+        "Write plain counts, whose dot product with a BM25 vector is that document's score.",
+        heading="Vectors",
+        only_for=("transform",),
     )
     skip: tuple[str, ...] = option(
         "--skip", _FOLDERS, (), f"Folders not to write, of {','.join(SKIPPABLE)}.", only_for=VECTOR_JOBS

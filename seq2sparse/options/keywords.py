@@ -6,9 +6,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from seq2sparse.formats.writables.classes import Compression, codec_class
 from seq2sparse.options.declaration import options_of
-from seq2sparse.options.groups import FileOptions, PairOptions
+from seq2sparse.options.groups import FileOptions, PairOptions, VectorOptions
+from seq2sparse.options.habits import PRESETS
 from seq2sparse.options.kinds import choice
 from seq2sparse.options.running import RunOptions
+from seq2sparse.options.weights import TFIDF
 from seq2sparse.storage import resolve
 
 if TYPE_CHECKING:
@@ -23,10 +25,13 @@ _TYPE = ("mapreduce.output.fileoutputformat.compress.type", "mapred.output.compr
 
 
 class Keywords:
-    """`given` holds what the user set. Tests may add a `budget` and `chunk_bytes` smaller than a user can."""
+    """`given` holds what the user set, also through a preset.
+
+    Tests may add a `budget` and `chunk_bytes` smaller than a user can.
+    """
 
     def __init__(self, given: Mapping[str, Any]) -> None:
-        self.given = given
+        self.given = _with_preset(given)
         self.run = self.take(RunOptions())
         self.resolver = resolve.Resolver(self.run.fs, self.run.properties)
         self.ignored_properties = {name for name in self.run.properties if not resolve.honours(name)}
@@ -63,3 +68,12 @@ class Keywords:
         if switch == "false" or kind == "NONE":
             return None
         return Compression(codec_class(codec or "DefaultCodec"), block=kind == "BLOCK")
+
+
+def _with_preset(given: Mapping[str, Any]) -> Mapping[str, Any]:
+    options = options_of(VectorOptions)
+    if not (name := options["preset"].checked(given.get("preset"))):
+        return given
+    is_tfidf = options["weight"].checked(given.get("weight", TFIDF.name)) == TFIDF.name
+    preset = {key: value for key, value in PRESETS[name].items() if is_tfidf or key not in TFIDF.parameters}
+    return {**preset, **given}

@@ -24,13 +24,13 @@ class Kind(NamedTuple):
     repeats: bool = False
     """Whether a repeated flag adds up."""
 
-    def checked(self, name: str, value: Any) -> Any:
+    def checked(self, name: str, value: Any, hint: str | None = None) -> Any:
         if hasattr(value, "tolist"):  # A grid of parameters often comes from NumPy.
             value = value.tolist()
         with suppress(ValueError, OverflowError):
             if self.fits(value):
                 return self.convert(value)
-        raise OptionError(f"{name} is {value!r:.60}: give {self.wanted}")
+        raise OptionError(f"{name} is {value!r:.60}: give {hint or self.wanted}")
 
 
 def whole(least: int, most: int = (1 << 31) - 1) -> Kind:
@@ -83,11 +83,11 @@ PATH = Kind("a path", "AnyPath", lambda value: isinstance(value, str | os.PathLi
 SIZE = Kind("a size such as 512M or 4G", "int | str", lambda size: isinstance(size, int | str), _bytes_in)
 NUMBER = Kind("a finite number", "float", lambda x: _is_number(x) and math.isfinite(x), float, float, "X")
 POWER = Kind(
-    "a power of at least 0, or INF",
+    "a power of at least 0, INF or none",
     "float | str",
-    lambda power: (_is_number(power) or isinstance(power, str)) and float(power) >= 0,
-    float,
-    metavar="P|INF",
+    lambda power: power == "none" or ((_is_number(power) or isinstance(power, str)) and float(power) >= 0),
+    lambda power: None if power == "none" else float(power),
+    metavar="P|INF|none",
 )
 NAMES = Kind(
     "one or more names",

@@ -10,6 +10,7 @@ from seq2sparse.formats.file_names import MANIFEST
 from seq2sparse.options.declaration import REQUIRED, options_of
 from seq2sparse.options.groups import FileOptions, VectorOptions
 from seq2sparse.options.tokens import AnalyzerSpec
+from seq2sparse.options.weights import WEIGHTS
 from seq2sparse.storage.location import Location
 from seq2sparse.version import __version__
 
@@ -41,6 +42,8 @@ class Manifest:
     fields: tuple[str, ...] | None
     counts: dict[str, int]
     """Those by which a reader can tell that it has the whole result: see `_COUNTS`."""
+    mean_length: float
+    """0 where the weight needs none."""
 
 
 def encode_manifest(
@@ -84,23 +87,32 @@ def parse_manifest(data: bytes, name: str) -> Manifest:
         if command not in _COUNTS:
             raise ValueError(f"'command' is {command!r:.40}")
         counts, files = _typed(manifest, "counts", dict), options_of(FileOptions)
+        vectors, countable = None, _COUNTS[command]
+        if command != "cooccur":
+            analyzer = _group(AnalyzerSpec, _typed(options, "analyzer", dict))
+            vectors = _group(VectorOptions, options, analyzer=analyzer)
+            if vectors.count_empty:  # N is then more than the TF vectors, unless the empty ones were kept.
+                countable = _VECTOR_COUNTS
         return Manifest(
             command,
-            None
-            if command == "cooccur"
-            else _group(
-                VectorOptions, options, analyzer=_group(AnalyzerSpec, _typed(options, "analyzer", dict))
-            ),
+            vectors,
             files["num_reducers"].checked(_typed(options, "num_reducers", int)),
             files["row_order"].checked(options.get("row_order")) or files["row_order"].absent,
             bool(files["keep_empty"].checked(options.get("keep_empty"))),
             files["output_format"].checked(options.get("output_format", files["output_format"].absent)),
             files["dtype"].checked(options.get("dtype", files["dtype"].absent)),
             None if counts.get("fields") is None else tuple(_typed(counts, "fields", list)),
-            {what: _typed(counts, name, int) for what, name in _COUNTS[command].items()},
+            {what: _typed(counts, name, int) for what, name in countable.items()},
+            _mean_length(counts) if vectors and WEIGHTS[vectors.weight].needs_lengths else 0,
         )
     except (ValueError, OptionError, OverflowError, RecursionError) as error:
         raise InputError(f"{name} is damaged: {error!s:.200}; restore it, or make the run again") from None
+
+
+def _mean_length(counts: dict[str, Any]) -> float:
+    if not 0 < (length := float(_typed(counts, "mean_length", int | float))) < math.inf:
+        raise ValueError(f"'mean_length' is {length}")
+    return length
 
 
 def _group(group: type[_Group], stored: dict[str, Any], **others: Any) -> _Group:

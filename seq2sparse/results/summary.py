@@ -23,7 +23,9 @@ class VectorSummary(InputSummary):
     vectors: int
     entries: int
     n: int
-    """The N of the weight formula: documents with a dictionary term. For `transform`, the model's."""
+    """The N of the weight formula: documents with a dictionary term, or all. For `transform`, the model's."""
+    mean_length: float
+    """Of those N documents, in tokens."""
     dictionary_terms: int
     dictionary_files: int
     kept_terms: int

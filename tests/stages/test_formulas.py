@@ -16,6 +16,7 @@ from seq2sparse.options.weights import TFIDF
 from seq2sparse.stages.formulas.association import log_likelihood_ratio, pmi
 from seq2sparse.stages.formulas.norms import normalize
 from seq2sparse.stages.formulas.pruning import plan_pruning, refuse_empty_vectors
+from seq2sparse.stages.formulas.weights import Weighting
 from seq2sparse.stages.shared.parts import part_of
 from seq2sparse.stages.vectorize.df import shard_dfs
 from seq2sparse.stages.vectorize.local_terms import find_terms
@@ -26,7 +27,9 @@ from tests.support import reference
 
 def test_worked_examples():
     one, two, three = (np.array([n]) for n in (1, 2, 3))
-    assert TFIDF.tf(two.astype(float)) * TFIDF.idf(two, 4) == pytest.approx([1.82106], abs=1e-5)
+    assert Weighting(VectorOptions(), two, 4, 1).values(
+        np.arange(2), one - 1, two * 1.0, two
+    ) == pytest.approx([1.82106], abs=1e-5)
     assert log_likelihood_ratio(two, two, two, 4) == pytest.approx([5.545], abs=1e-3)
     assert pmi(one, two, three, 18) == pytest.approx([1.585], abs=1e-3)
 
@@ -42,7 +45,7 @@ def test_norms_skip_empty_rows_and_do_not_overflow(power, norm):
 def test_idfs_of_rare_and_common_terms():
     dfs = [0, 1, 1022, 1023, 1024, 1025, 65_535]
     plain = [np.float32(math.log(100_000 / (df + 1)) + 1) for df in dfs]
-    assert TFIDF.idf(np.array(dfs, np.uint16), 100_000).tolist() == plain
+    assert TFIDF.idf(np.array(dfs, float), 100_000, VectorOptions()).tolist() == plain
 
 
 @pytest.mark.parametrize("longest", [1, 3])
@@ -88,12 +91,12 @@ def test_the_upper_limit_is_rounded_as_in_mahout():
     # float32(0.59) is a little under 0.59, and float32 rounds 20,000,003 up to 20,000,004.
     assert plan_pruning(VectorOptions(max_df_percent=59), Counter({1: 2}), 100).max_df["tf"] == 58
     limits = plan_pruning(VectorOptions(max_df_percent=50), Counter({1: 2}), 20_000_003).max_df
-    assert limits == {"tf": 10_000_002, "tfidf": 10_000_001}
+    assert limits == {"tf": 10_000_002, "tfidf": 10_000_001, "bm25": 10_000_001}
 
 
 def test_a_sigma_limit_under_one_percent_is_used_as_it_is():
     pruning = plan_pruning(VectorOptions(max_df_sigma=2.0), Counter({3: 1, 4: 1}), 100_000)
-    assert pruning.max_df == {"tf": 10, "tfidf": 10}
+    assert pruning.max_df == {"tf": 10, "tfidf": 10, "bm25": 10}
 
 
 @pytest.mark.parametrize("seed", range(60))

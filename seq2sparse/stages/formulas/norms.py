@@ -22,10 +22,11 @@ def _norms(values: Floats, firsts: Ints, lengths: Ints, power: float) -> Floats:
     if power == 0:
         return lengths.astype(np.float64)
     largest: Floats = np.maximum.reduceat(values, firsts)
+    largest[largest == 0] = 1  # `--idf plain` can make a vector of zeros, which stays so.
     if power == math.inf:
         return largest
     # Scaled by the largest, so that a high power does not overflow.
     sums = np.add.reduceat((values / np.repeat(largest, lengths)) ** power, firsts)
     with np.errstate(over="ignore"):
-        norms: Floats = largest * sums ** (1 / power)
+        norms: Floats = largest * np.maximum(sums, 1) ** (1 / power)
     return norms

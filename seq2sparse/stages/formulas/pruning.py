@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from seq2sparse.arrays.basics import Ints, Mask
 from seq2sparse.errors import EmptyResultError
 from seq2sparse.options.groups import VectorOptions
 from seq2sparse.options.weights import WEIGHTS
@@ -21,6 +22,10 @@ class Pruning(NamedTuple):
     min_df: int
     max_df: dict[str, int]
     """For each weight. They can differ by float32's rounding."""
+
+    def keeps(self, dfs: Ints, weight: str) -> Mask:
+        """A DF of 0 is that of a term that no document of the run holds."""
+        return (dfs >= max(self.min_df, 1)) & (dfs <= self.max_df[weight])
 
     def entries(self, dfs: Histogram, weight: str) -> int:
         """A term that stays has an entry in each of its documents."""

@@ -9,13 +9,17 @@ from seq2sparse.stages.formulas.norms import normalize
 
 
 class Weighting:
-    def __init__(self, options: VectorOptions, dfs: Ints, documents: int) -> None:
-        self._options, self._weight = options, WEIGHTS[options.weight]
-        self._idfs = self._weight.idf(dfs, documents) if self._weight.idf else None
+    def __init__(self, options: VectorOptions, dfs: Ints, documents: int, mean_length: float) -> None:
+        self._options, self._weight, self._mean_length = options, WEIGHTS[options.weight], mean_length
+        # A term with a DF of 0 is in no vector, but must not divide by zero.
+        idf = self._weight.idf
+        self._idfs = idf(np.maximum(dfs, 1).astype(np.float64), documents, options) if idf else None
 
-    def values(self, offsets: Ints, terms: Ints, counts: Floats) -> Floats:
-        """Takes a CSR matrix of counts whose columns are places in `dfs`."""
-        options, values = self._options, self._weight.tf(counts)
+    def values(self, offsets: Ints, terms: Ints, counts: Floats, lengths: Ints) -> Floats:
+        """Takes a CSR matrix of counts whose columns are places in `dfs`, and each row's number of tokens."""
+        options, weight = self._options, self._weight
+        relative = np.repeat(lengths / self._mean_length, np.diff(offsets)) if weight.needs_lengths else 1.0
+        values = weight.tf(counts, relative, options)
         if self._idfs is not None:
             values = (values * self._idfs.take(terms)).astype(np.float64, copy=False)
         return (

@@ -12,13 +12,14 @@ from seq2sparse.stages.formulas.pruning import Pruning, plan_pruning, pruned_ter
 from seq2sparse.stages.vectorize.build_dictionary import Dictionary, build_dictionary
 from seq2sparse.stages.vectorize.look_up_terms import Lookup, look_up
 from seq2sparse.stages.vectorize.ngrams import ngram_candidates
-from seq2sparse.stages.vectorize.shards import Shard, count_documents
+from seq2sparse.stages.vectorize.shards import Shard, by_document, count_documents
 
 
 class ChosenTerms(NamedTuple):
     dictionary: Dictionary
     lookups: list[Lookup]
     pruning: Pruning
+    mean_length: float
     kept: int
     """How many terms stay in the vectors."""
     removed: dict[str, int]
@@ -42,9 +43,8 @@ def choose_terms(
         candidates.remove()
     owned = None if needs_draft else dictionary.owned
     lookups = look_up(driver, shards, dictionary.replies, options.max_ngram_size, owned)
-    pruning = plan_pruning(
-        first, dictionary.dfs, count_documents(shards, [each.documents for each in lookups])
-    )
+    documents, tokens = _size(shards, lookups, options.count_empty)
+    pruning = plan_pruning(first, dictionary.dfs, documents)
     refuse_empty_vectors(first, dictionary.dfs, pruning)
     pruned = pruned_terms(pruning, options, dictionary.dfs)
     kept = dictionary.dfs.total() - sum(pruned.values())
@@ -55,4 +55,19 @@ def choose_terms(
             driver, shards, dictionary.replies, options.max_ngram_size, dictionary.owned, lookups
         )
         kept = dictionary.dfs.total()
-    return ChosenTerms(dictionary, lookups, pruning, kept, {**dictionary.removed, **pruned})
+    return ChosenTerms(
+        dictionary, lookups, pruning, tokens / documents, kept, {**dictionary.removed, **pruned}
+    )
+
+
+def _size(shards: Sequence[Shard], lookups: Sequence[Lookup], count_empty: bool) -> tuple[int, int]:
+    """N, and the tokens of those N documents."""
+    if count_empty:
+        return count_documents(shards, [shard.documents for shard in shards]), sum(s.tokens for s in shards)
+    tokens = 0
+    for group in by_document(shards):
+        if len(group) == 1:
+            tokens += lookups[group[0].number].length
+        elif any(lookups[fragment.number].documents for fragment in group):
+            tokens += sum(fragment.tokens for fragment in group)
+    return count_documents(shards, [lookup.documents for lookup in lookups]), tokens

@@ -29,6 +29,8 @@ class Lookup(NamedTuple):
     entries: list[Segment]
     """Columns: key (the id), term, score, df. There are none where the dictionary is a model's."""
     documents: int
+    length: int
+    """The tokens of those documents, which are the ones with a dictionary term."""
     known_tokens: int
 
 
@@ -80,6 +82,7 @@ def _look_up(space: Workspace, max_ngram_size: int, item: _Item) -> Lookup:
         write_arrays(space, ids=ids, dfs=dfs, in_dictionary=in_dictionary),
         write_segments(space, entries, 2 * space.budget.task_bytes),
         int(np.count_nonzero(in_dictionary)),
+        int(shard.arrays.numbers("lengths")[in_dictionary].sum()),
         int(shard.arrays.numbers("totals")[words][known[words]].sum()),
     )
 

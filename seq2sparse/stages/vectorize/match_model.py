@@ -39,6 +39,7 @@ class SpilledModel(NamedTuple):
     """Columns: key (the term), id, df."""
     size: int
     documents: int
+    mean_length: float
     dfs: Histogram
     most_words: int
     """The most words in any one term."""
@@ -77,8 +78,9 @@ def load_model(driver: Driver, result: Result, needs_df: bool) -> SpilledModel:
         for file in (*result.dictionary_files(), *result.df_files(), *result.frequency_files())
     }
     copies |= finished_files({TERMS: b""}, [part.listed for part in joined])
+    mean_length = result.manifest.mean_length if result.manifest else 0
     return SpilledModel(
-        Spill(driver, [part.terms for part in joined]), size, documents, dfs, most_words, copies
+        Spill(driver, [part.terms for part in joined]), size, documents, mean_length, dfs, most_words, copies
     )
 
 

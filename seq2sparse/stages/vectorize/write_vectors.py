@@ -62,7 +62,7 @@ class _Documents(NamedTuple):
     keys: pa.StringArray
     fields: pa.StructArray | None
     parts: Ints
-    has_tokens: Mask
+    lengths: Ints
     in_dictionary: Mask
     frequencies: TermFrequencies
     ids: Ints
@@ -75,6 +75,7 @@ class Recipe:
     files: FileOptions
     size: int
     pruning: Pruning
+    mean_length: float
     field_types: FieldTypes
     entries: int | None = None
     """Of the final vectors, where the DFs tell."""
@@ -131,7 +132,7 @@ def _load(shard: Shard, lookup: Lookup) -> _Documents:
         shard.arrays.strings("keys"),
         shard.fields(),
         shard.part_of_documents(),
-        np.diff(frequencies.offsets) > 0,
+        shard.arrays.numbers("lengths"),
         lookup.arrays.numbers("in_dictionary"),
         frequencies,
         lookup.arrays.numbers("ids"),
@@ -150,7 +151,7 @@ def _add_fragments(one: _Documents, other: _Documents) -> _Documents:
         one.keys,
         one.fields,
         one.parts,
-        one.has_tokens | other.has_tokens,
+        one.lengths + other.lengths,
         one.in_dictionary | other.in_dictionary,
         TermFrequencies(np.array([0, len(firsts)]), np.arange(len(firsts)), counts),
         ids[order[firsts]],
@@ -191,7 +192,7 @@ class _Writer:
         self._recipe, self._documents, self._out = recipe, documents, out
         self.output, self._schema = output_of(recipe.files.output).writer(plan, out), plan.fields
         pruning, ids, dfs = recipe.pruning, documents.ids, documents.dfs
-        self._weighting = Weighting(recipe.options, dfs, pruning.documents)
+        self._weighting = Weighting(recipe.options, dfs, pruning.documents, recipe.mean_length)
         self._kept = {
             limit: (ids >= 0) & (dfs >= pruning.min_df) & (dfs <= limit) for limit in pruning.max_df.values()
         }
@@ -205,9 +206,9 @@ class _Writer:
             offsets, terms, counts = self._entries(start, stop, self._kept[limit])
             indices, batch = documents.ids.take(terms), []
             for weight in weights:
-                values = (
-                    self._weighting.values(offsets, terms, counts) if weight == options.weight else counts
-                )
+                values = counts
+                if weight == options.weight and not recipe.files.query:
+                    values = self._weighting.values(offsets, terms, counts, documents.lengths[start:stop])
                 # Mahout keeps a TF vector that pruning emptied, but not a TF-IDF vector.
                 written = (
                     documents.in_dictionary[start:stop] if weight == COUNTS.name else np.diff(offsets) > 0
@@ -243,7 +244,7 @@ class _Writer:
         if len(rows):
             self.dropped += len(rows)
             keys = self._documents.keys.take(to_arrow(rows)).to_pylist()
-            reasons = self._documents.has_tokens[rows].astype(int) + self._documents.in_dictionary[rows]
+            reasons = np.sign(self._documents.lengths[rows]) + self._documents.in_dictionary[rows]
             lines = (
                 json.dumps({"key": key, "reason": _REASONS[reason]}) + "\n"
                 for key, reason in zip(keys, reasons.tolist(), strict=True)

@@ -1,0 +1,73 @@
+"""For people who know scikit-learn: a preset with its defaults, and hints that translate its habits."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+# Keywords that stand in where the user gave none.
+PRESETS: dict[str, dict[str, Any]] = {
+    "sklearn": {
+        "analyzer": "sklearn",
+        "normalize": "none",
+        "min_support": 1,
+        "min_llr": 0,
+        "max_df_percent": 100,
+        "compact": True,
+        "count_empty": True,
+        "tf": "raw",
+        "idf": "smooth",
+        "norm": 2,
+        "keep_empty": True,
+        "row_order": "input",
+    }
+}
+_NORMS = {"l1": "1", "l2": "2", "max": "INF"}
+
+
+def _max_df(value: Any) -> str:
+    percent = round(100 * share) if (share := _share(value)) else "90, a percentage"
+    return f"use max_df_percent={percent}"
+
+
+def _ngram_range(value: Any) -> str:
+    longest = value[-1] if isinstance(value, tuple | list) and value else 2
+    return f"use max_ngram_size={longest!r:.20}, or char_ngrams for characters"
+
+
+_KEYWORDS: dict[str, Callable[[Any], str]] = {
+    "max_df": _max_df,
+    "ngram_range": _ngram_range,
+    "max_features": lambda value: f"use max_terms={value!r:.20}",
+    "sublinear_tf": lambda value: f"use tf={'log' if value else 'raw'!r}",
+    "binary": lambda value: f"use tf={'binary' if value else 'raw'!r}",
+    "use_idf": lambda value: f"use idf={'smooth' if value else 'none'!r}",
+    "smooth_idf": lambda _: "use idf='smooth', or another idf",
+    "lowercase": lambda value: f"use keep_case={not value}",
+    "encoding": lambda value: f"use charset={value!r:.20}",
+    "n_jobs": lambda _: "use workers, which is all cores by default",
+    "n_features": lambda _: "use hash_bits, where 20 gives 2**20 columns",
+    "tokenizer": lambda _: "use token_pattern, or analyzer='package.module:function'",
+}
+
+
+def keyword_hint(keyword: str, value: Any) -> str | None:
+    """Our equivalent of one of scikit-learn's parameters."""
+    return _KEYWORDS[keyword](value) if keyword in _KEYWORDS else None
+
+
+def value_hint(keyword: str, value: Any) -> str | None:
+    """What to give instead of a value that scikit-learn would take and we refuse."""
+    if keyword == "norm" and str(value).lower() in _NORMS:
+        return f"{_NORMS[str(value).lower()]}, since a norm is named by its power"
+    if keyword == "max_df_percent" and (share := _share(value)):
+        return f"{max(round(100 * share), 1)}, since this is a whole percentage, not a share"
+    if keyword == "min_df" and (share := _share(value)):
+        return f"a number of documents, not a share: of 10,000 documents, that is {round(10_000 * share)}"
+    return None
+
+
+def _share(value: Any) -> float | None:
+    with suppress(TypeError, ValueError, OverflowError):
+        if not isinstance(value, int) and 0 < float(value) <= 1:
+            return float(value)
+    return None
