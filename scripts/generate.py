@@ -4,6 +4,9 @@ from pathlib import Path
 
 from seq2sparse import cli
 from seq2sparse.options.by_job import JOBS, job_options
+from seq2sparse.options.declaration import options_of
+from seq2sparse.options.groups import VectorOptions
+from seq2sparse.options.tokens import AnalyzerSpec
 
 ROOT = Path(__file__).resolve().parents[1]
 INTRODUCTION = """\
@@ -57,6 +60,11 @@ def typed_keywords() -> str:
     storage = {keyword: main[keyword] for keyword in ("fs", "properties")}
     of_vectors = {keyword: kind for keyword, kind in main.items() if transform.get(keyword) == kind}
     of_all = {keyword: kind for keyword, kind in of_vectors.items() if cooccur.get(keyword) == kind}
+    # A model takes what decides its numbers, and what bounds the work of making it.
+    deciding = {o.keyword for group in (AnalyzerSpec, VectorOptions) for o in options_of(group).values()}
+    of_models = {
+        key: kind for key, kind in main.items() if key in {*deciding, "workers", "memory", "temp_dir"}
+    }
     classes = [KEYWORDS_HEAD]
     for name, own, parent, inherited in [
         ("StorageKeywords", storage, "TypedDict", {}),
@@ -65,6 +73,7 @@ def typed_keywords() -> str:
         ("VectorizeKeywords", main, "VectorKeywords", of_vectors),
         ("TransformKeywords", transform, "VectorKeywords", of_vectors),
         ("CooccurKeywords", cooccur, "JobKeywords", of_all),
+        ("ModelKeywords", of_models, "StorageKeywords", storage),
     ]:
         lines = [f"    {keyword}: {kind}\n" for keyword, kind in own.items() if keyword not in inherited]
         classes.append(f"class {name}({parent}, total=False):\n" + ("".join(lines) or "    pass\n"))

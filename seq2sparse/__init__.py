@@ -23,6 +23,7 @@ _LAZY = {
     "Batch": "api.results",
     "Loaded": "api.results",
     "batches": "api.results",
+    "Model": "api.model",
     "cooccur": "api.jobs",
     "load": "api.results",
     "transform": "api.jobs",
@@ -39,6 +40,7 @@ __all__ = [
     "InputError",
     "LimitError",
     "Loaded",
+    "Model",
     "OptionError",
     "PairSummary",
     "Seq2SparseError",
@@ -58,6 +60,7 @@ __all__ = [
 
 if TYPE_CHECKING:
     from seq2sparse.api.jobs import cooccur, transform, vectorize
+    from seq2sparse.api.model import Model
     from seq2sparse.api.results import Batch, Loaded, batches, load
     from seq2sparse.api.sequencefiles import read_sequencefile, write_sequencefile
     from seq2sparse.formats.writables.python_values import Vector

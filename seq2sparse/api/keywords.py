@@ -87,3 +87,39 @@ class CooccurKeywords(JobKeywords, total=False):
     measure: str
     smoothing: float
     shift: float
+
+
+class ModelKeywords(StorageKeywords, total=False):
+    analyzer: str
+    language: str | None
+    stem: str | None
+    stop_words: AnyPath | Collection[str] | None
+    token_pattern: str | None
+    normalize: str
+    keep_case: bool
+    strip_accents: bool
+    strip_html: bool
+    drop_numbers: bool
+    char_ngrams: str | int | tuple[int, int] | None
+    min_support: int
+    max_ngram_size: int
+    min_llr: float
+    max_terms: int | None
+    min_df: int
+    max_df_percent: int
+    max_df_sigma: float | None
+    compact: bool
+    count_empty: bool
+    preset: str | None
+    weight: str
+    tf: str
+    idf: str
+    k1: float
+    b: float
+    norm: float | str | None
+    log_normalize: bool
+    sequential_access_vector: bool
+    named_vector: bool
+    workers: int | None
+    memory: int | str | None
+    temp_dir: AnyPath | None

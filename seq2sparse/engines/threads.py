@@ -11,9 +11,11 @@ from seq2sparse.engines.budget import usable_cores
 _MOST_THREADS = 4
 
 
-def map_in_threads(function: Callable[[Item], Outcome], items: Iterable[Item]) -> Iterator[Outcome]:
+def map_in_threads(
+    function: Callable[[Item], Outcome], items: Iterable[Item], threads: int = 0
+) -> Iterator[Outcome]:
     """As `map`, a few items ahead of the caller."""
-    threads = min(usable_cores(), _MOST_THREADS)
+    threads = threads or min(usable_cores(), _MOST_THREADS)
     started: deque[Future[Outcome]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for item in items:

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.analysis.analyzer import analyze
-from seq2sparse.arrays.basics import to_arrow
+from seq2sparse.arrays.basics import repeated_string, to_arrow
 from seq2sparse.engines.workspace import Driver, Silent
 from seq2sparse.errors import OptionError
 from seq2sparse.formats import file_names
@@ -40,6 +40,8 @@ _REPEATABLE = [AnalyzerSpec(name) for name in ("standard", "whitespace", "simple
 _OWN_TOKENS, _OWN_STEMS = 0.98, 0.9
 # How much more of the new text another analyzer must find in the model, for that not to be chance.
 _CLEAR_LEAD = 0.1
+# Stands in where there is no new text yet: common words that a stemmer changes.
+_ANY_ENGLISH = "any because before company does every has his many only people used very years"
 
 
 def check_flags(
@@ -47,7 +49,7 @@ def check_flags(
     result: Result,
     model: SpilledModel,
     options: VectorOptions,
-    corpus: Corpus,
+    corpus: Corpus | None,
     analyzer_given: bool,
 ) -> VectorOptions:
     """Refuses flags that do not fit the model. Gives them back with the model's `-seq` and `-nv`."""
@@ -63,8 +65,9 @@ def check_flags(
         )
         return options
     tokens = discover(token_files, InputOptions())
-    if not corpus.tokenized:
-        _check_analyzer(result, options.analyzer, tokens, corpus, analyzer_given)
+    if not (corpus and corpus.tokenized):
+        texts = _first_texts(corpus) if corpus else repeated_string(_ANY_ENGLISH, 1)
+        _check_analyzer(result, options.analyzer, tokens, texts, analyzer_given)
 
     vectors, flags = stored
     files = FileOptions(keep_empty=True, skip=SKIPPABLE)
@@ -113,7 +116,9 @@ def _differing_flag(theirs: dict[int, float], ours: dict[int, float]) -> str | N
     return None
 
 
-def _check_analyzer(result: Result, analyzer: AnalyzerSpec, tokens: Corpus, new: Corpus, given: bool) -> None:
+def _check_analyzer(
+    result: Result, analyzer: AnalyzerSpec, tokens: Corpus, texts: pa.Array, given: bool
+) -> None:
     """No exact test exists: the model keeps no text, and some text makes `standard` give any stems.
 
     Without this estimate, a forgotten `-a english` would silently lose every word that has a suffix.
@@ -123,7 +128,7 @@ def _check_analyzer(result: Result, analyzer: AnalyzerSpec, tokens: Corpus, new:
     if analyzer in _REPEATABLE and _unchanged_share(analyzer, words) < _OWN_TOKENS:
         raise _refusal(result, f"-a {analyzer.name} does not make tokens like its own", "-a")
     # Otherwise, refuse it only if another both fits the model's tokens and knows the new text far better.
-    texts, known = _first_texts(new), set(words.to_pylist())
+    known = set(words.to_pylist())
     other = AnalyzerSpec("standard" if given else "english")
     lead = _known_share(other, texts, known) - _known_share(analyzer, texts, known)
     if lead > _CLEAR_LEAD and _unchanged_share(other, words) > _OWN_STEMS:

@@ -40,7 +40,6 @@ _INPUT_PER_WORKER = 1 * MIB
 
 @dataclass(frozen=True)
 class RunContext:
-    command: str
     inputs: list[str]
     driver: Driver
     corpus: Corpus
@@ -52,20 +51,30 @@ class RunContext:
         self.guard.outgoing({path.partition("/")[0] for path in paths})
 
     def publish(self, files: Mapping[str, Location], options: list[Any], summary: Any) -> None:
-        """Names the finished files, marks each folder complete as Hadoop does, and swaps the result in."""
-        staging = self.output.staging
-        for folder in {path.rpartition("/")[0] for path in files} - {""}:
-            (staging / folder).mkdirs()
-            (staging / folder / file_names.SUCCESS).concatenate([])
-        for path, file in files.items():
-            file.rename(staging / path)
-        record = self.guard.describe(files, self.inputs)
-        manifest = encode_manifest(
-            self.command, self.inputs, [*options, self.corpus.options], summary, record
-        )
-        (staging / file_names.MANIFEST).concatenate([manifest])
-        (staging / file_names.SUCCESS).concatenate([])
-        self.output.publish()
+        publish(self.output, self.guard, self.inputs, files, [*options, self.corpus.options], summary)
+
+
+def publish(
+    output: Output,
+    guard: FolderGuard,
+    inputs: list[str],
+    files: Mapping[str, Location],
+    options: list[Any],
+    summary: Any,
+) -> None:
+    """Names the finished files, marks each folder complete as Hadoop does, and swaps the result in."""
+    assert guard.command
+    staging = output.staging
+    for folder in {path.rpartition("/")[0] for path in files} - {""}:
+        (staging / folder).mkdirs()
+        (staging / folder / file_names.SUCCESS).concatenate([])
+    for path, file in files.items():
+        file.rename(staging / path)
+    record = guard.describe(files, inputs)
+    manifest = encode_manifest(guard.command, inputs, options, summary, record)
+    (staging / file_names.MANIFEST).concatenate([manifest])
+    (staging / file_names.SUCCESS).concatenate([])
+    output.publish()
 
 
 @contextmanager
@@ -111,7 +120,7 @@ def open_run(
             ) as driver,
             explaining_one_document(corpus),
         ):
-            yield RunContext(command, names, driver, corpus, held, guard)
+            yield RunContext(names, driver, corpus, held, guard)
 
 
 def _outline(entries: Sequence[Entry | None]) -> tuple[list[Location], list[str]]:

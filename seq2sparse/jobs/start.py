@@ -10,8 +10,6 @@ from typing import Any
 from seq2sparse.analysis.spec import choose_analyzer
 from seq2sparse.engines.workspace import Progress
 from seq2sparse.errors import OptionError
-from seq2sparse.formats.file_names import FREQUENCY
-from seq2sparse.formats.writables.classes import INT, LONG
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.jobs.inherited import analyzer_of, check_tokens_fit, model_options, with_keywords
 from seq2sparse.jobs.input_defaults import with_input_defaults
@@ -21,7 +19,7 @@ from seq2sparse.options.groups import PairOptions, VectorOptions
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.output_formats import SEQUENCEFILE
 from seq2sparse.options.tokens import AnalyzerSpec
-from seq2sparse.results.folder import Result, read_batches
+from seq2sparse.results.folder import Result
 from seq2sparse.results.summary import PairSummary, VectorSummary
 
 
@@ -57,25 +55,13 @@ def transform(
     files = replace(vector_files(keywords, options), keep_empty=True)
     with open_run("transform", inputs, output, keywords, progress) as context:
         from seq2sparse.jobs import vector_pipeline
-        from seq2sparse.jobs.mahout_model import check_flags
-        from seq2sparse.stages.vectorize.match_model import load_model
+        from seq2sparse.jobs.open_model import open_model
 
         check_tokens_fit(context.corpus, options.analyzer)
         files = with_input_defaults(files, context.corpus)
         context.check_room(files.output.paths(options.weight, files.num_reducers))
         with result.unchanged():
-            loaded = load_model(context.driver, result, options.uses_df)
-            if result.manifest:
-                _check_whole(result, loaded.dfs.total())
-            else:
-                options = check_flags(
-                    context.driver,
-                    result,
-                    loaded,
-                    options,
-                    context.corpus,
-                    bool({"analyzer", "stem"} & set(given)),
-                )
+            loaded, options = open_model(context.driver, result, options, keywords, context.corpus)
             finished, summary = vector_pipeline.transform(
                 context.driver, context.corpus, loaded, options, files
             )
@@ -110,11 +96,3 @@ def _check_context(context: str, corpus: Corpus, given: Mapping[str, Any]) -> No
         raise OptionError(
             f"--context {context} needs text, and tokenized documents have no lines: give -i the text"
         )
-
-
-def _check_whole(model: Result, terms: int) -> None:
-    """The frequency files are only copied, so nothing else would notice that they are short."""
-    model.check_count("terms", terms, f"the dictionary of {model.folder}")
-    if files := model.frequency_files():
-        found = sum(len(batch.keys) for file in files for batch in read_batches(file.location, INT, LONG))
-        model.check_count("terms", found, model.model_folder / f"{FREQUENCY}*")

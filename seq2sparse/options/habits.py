@@ -62,7 +62,9 @@ def value_hint(keyword: str, value: Any) -> str | None:
     if keyword == "max_df_percent" and (share := _share(value)):
         return f"{max(round(100 * share), 1)}, since this is a whole percentage, not a share"
     if keyword == "min_df" and (share := _share(value)):
-        return f"a number of documents, not a share: of 10,000 documents, that is {round(10_000 * share)}"
+        return (
+            f"a whole number of documents, not a share: of 10,000 documents, that is {round(10_000 * share)}"
+        )
     return None
 
 

@@ -26,7 +26,7 @@ from seq2sparse.spill.segments import KeyRange
 from seq2sparse.stages.shared.assemble_files import OutputFile, Pieces, PieceWriter, finished_files
 
 DICTIONARY = Layout(classes.TEXT, classes.INT)
-_FREQUENCY = Layout(classes.INT, classes.LONG)
+FREQUENCY = Layout(classes.INT, classes.LONG)
 # What Mahout's DictionaryVectorizer and TFIDFConverter reckon an entry takes in memory.
 _TERM_BYTES, _FREQUENCY_BYTES = 8, 57
 _DF_PART = f"{file_names.DF_COUNT}/{file_names.part_name(0)}"
@@ -66,11 +66,11 @@ def write_term_files(
     path, layout = _wordcount(options, files)
     headers[path] = layout.header()
     if options.uses_df:
-        layout = replace(_FREQUENCY, compression=files.compression)
+        layout = replace(FREQUENCY, compression=files.compression)
         total = layout.encode(encode_ints(np.array([-1])), encode_longs(np.array([documents])))
         headers[_DF_PART] = b"".join([layout.header(), *total])
         for chunk in range((size - 1) // _frequencies_per_chunk(files) + 1):
-            headers[f"{file_names.FREQUENCY}{chunk}"] = _FREQUENCY.header()
+            headers[f"{file_names.FREQUENCY}{chunk}"] = FREQUENCY.header()
     return TermFiles(finished_files(headers, pieces), chunks)
 
 
@@ -117,9 +117,9 @@ def _write_entries(
         )
         out.write(path, layout.encode(terms, counts))
         if options.uses_df:
-            out.write(_DF_PART, replace(_FREQUENCY, compression=files.compression).encode(encoded_ids, dfs))
+            out.write(_DF_PART, replace(FREQUENCY, compression=files.compression).encode(encoded_ids, dfs))
             write_chunks(
-                file_names.FREQUENCY, _FREQUENCY, ids // _frequencies_per_chunk(files), encoded_ids, dfs
+                file_names.FREQUENCY, FREQUENCY, ids // _frequencies_per_chunk(files), encoded_ids, dfs
             )
     costs = _TERM_BYTES + 2 * _utf16_lengths(rows["term"])
     return _Written(out.pieces, write_arrays(space, costs=costs), int(costs.sum()))

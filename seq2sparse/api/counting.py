@@ -1,0 +1,78 @@
+"""Counts the terms of texts in memory, with the analyzers and the counting of the stages."""
+
+from collections.abc import Callable, Iterator, Mapping
+from itertools import chain, islice, repeat
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+import pyarrow as pa
+from scipy.sparse import csr_matrix
+
+from seq2sparse.analysis.tokens import Tokens
+from seq2sparse.arrays.basics import Ints, offsets_of
+from seq2sparse.engines.budget import Budget, usable_cores
+from seq2sparse.engines.threads import map_in_threads
+from seq2sparse.stages.vectorize.local_terms import find_terms
+from seq2sparse.stages.vectorize.tf import TermFrequencies, count_terms
+
+Matrix: TypeAlias = "csr_matrix[Any]"
+_Batch = TypeVar("_Batch")
+_Outcome = TypeVar("_Outcome")
+
+
+class Counted(NamedTuple):
+    """One batch of texts."""
+
+    terms: pa.StringArray
+    frequencies: TermFrequencies
+
+    def in_columns(self, columns: Ints) -> TermFrequencies:
+        """The counts with each term replaced by its column, or left out where that is -1."""
+        offsets, terms, counts = self.frequencies
+        terms = columns.take(terms)
+        if len(columns) and columns.min() < 0:
+            kept = np.flatnonzero(terms >= 0)
+            offsets, terms, counts = kept.searchsorted(offsets), terms.take(kept), counts.take(kept)
+        if np.all(np.diff(columns[columns >= 0]) > 0):
+            return TermFrequencies(offsets, terms, counts)
+        # SciPy sorts each row, and adds up terms that share a column.
+        rows = csr_matrix((counts.astype(np.int64), terms, offsets))
+        rows.sum_duplicates()
+        return TermFrequencies(rows.indptr, rows.indices, rows.data)
+
+
+def count(tokens: Tokens, shortest: int, longest: int) -> Counted:
+    """Counts the n-grams of these sizes."""
+    found = find_terms(tokens, longest)
+    frequencies = count_terms(found.by_size, len(found.terms), Budget.batch_entries)
+    first = sum(map(len, [found.terms.words, *found.terms.ngrams][: shortest - 1]))
+    counted = Counted(found.terms.spell(np.arange(first, len(found.terms))), frequencies)
+    if first:
+        return counted._replace(frequencies=counted.in_columns(np.arange(len(found.terms)) - first))
+    return counted
+
+
+def look_up(terms: pa.StringArray, ids: Mapping[str, int]) -> Ints:
+    """-1 for a term that is not there."""
+    return np.fromiter(map(ids.get, terms.to_pylist(), repeat(-1)), np.int32, len(terms))
+
+
+def stack(blocks: list[tuple[Ints, Ints, Any]], columns: int, dtype: Any) -> Matrix:
+    """One matrix from the offsets, columns and values of each batch."""
+    offsets, indices, values = zip(*blocks, strict=True)
+    starts = offsets_of(np.concatenate([np.diff(block) for block in offsets]))
+    data = np.concatenate(values, dtype=dtype, casting="unsafe")
+    return csr_matrix((data, np.concatenate(indices), starts), (len(starts) - 1, columns))
+
+
+def in_threads(task: Callable[[_Batch], _Outcome], batches: Iterator[_Batch]) -> list[_Outcome]:
+    """NumPy and Arrow let go of the GIL, so threads use the cores, with nothing to start or to copy."""
+    first = list(islice(batches, 2))
+    if len(first) < 2:
+        return list(map(task, first))
+    return list(map_in_threads(task, chain(first, batches), free_cores()))
+
+
+def free_cores() -> int:
+    """Arrow's count follows OMP_NUM_THREADS, which joblib sets to each of its processes' share."""
+    return min(usable_cores(), int(pa.cpu_count()))

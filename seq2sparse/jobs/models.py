@@ -1,0 +1,142 @@
+"""A model as arrays in memory: from a finished run, from texts, and back to a folder."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
+from dataclasses import fields
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from seq2sparse.arrays.basics import Ints, to_arrow, to_numpy
+from seq2sparse.arrays.sorting import integer_order
+from seq2sparse.engines.budget import plan_budget
+from seq2sparse.engines.local import LocalEngine
+from seq2sparse.engines.workspace import Driver, Silent, Workspace
+from seq2sparse.errors import EmptyResultError, InputError, OptionError
+from seq2sparse.formats import file_names
+from seq2sparse.formats.writables.coding import encode_ints, encode_longs, encode_texts
+from seq2sparse.jobs import start
+from seq2sparse.jobs.inherited import model_options, with_keywords
+from seq2sparse.jobs.open_model import open_model
+from seq2sparse.jobs.run_context import publish
+from seq2sparse.options.groups import SKIPPABLE, FileOptions, VectorOptions
+from seq2sparse.options.keywords import Keywords
+from seq2sparse.results.folder import Result
+from seq2sparse.results.ownership.artifacts import VECTOR_RUN
+from seq2sparse.results.ownership.guard import FolderGuard
+from seq2sparse.results.ownership.reads import Reads
+from seq2sparse.results.summary import VectorSummary
+from seq2sparse.stages.formulas.pruning import Pruning, plan_pruning
+from seq2sparse.stages.vectorize.write_term_files import DICTIONARY, FREQUENCY
+from seq2sparse.storage.location import Location
+from seq2sparse.storage.publish.output import Output, scratch_folder
+
+
+class Fitted(NamedTuple):
+    options: VectorOptions
+    terms: pa.StringArray
+    ids: Ints
+    dfs: Ints
+    """`terms`, `ids` and `dfs` are the dictionary's entries, in the order of the ids."""
+    size: int
+    pruning: Pruning
+    mean_length: float
+
+
+def read_model(folder: str, given: Mapping[str, Any]) -> Fitted:
+    keywords = Keywords(given)
+    result = Result(keywords.resolver.locate(folder))
+    options = model_options(result, keywords)
+    with _scratch(keywords) as scratch:
+        return _read(result, options, keywords, scratch)
+
+
+def fit_model(batches: Iterable[pa.StringArray], given: Mapping[str, Any]) -> Fitted:
+    """The texts go through the main job as a table, so that every option means what it does there."""
+    keywords = Keywords(given)
+    options = with_keywords(VectorOptions(), keywords)  # Checked before a generator of texts is used up.
+    skip = [name for name in SKIPPABLE if name != file_names.vector_folder(options.weight)]
+    with _scratch(keywords) as scratch:
+        texts, run = scratch / "texts.parquet", scratch / "run"
+        if not _write_texts(batches, texts):
+            raise EmptyResultError("there are no texts to fit a model on")
+        start.vectorize([_url(texts)], _url(run), {**given, "skip": skip}, Silent())
+        result = Result(run)
+        assert result.manifest and result.manifest.options
+        return _read(result, result.manifest.options, keywords, scratch)
+
+
+def write_model(model: Fitted, folder: str, given: Mapping[str, Any]) -> None:
+    """Publishes it as a run of the main job that has no vectors."""
+    keywords = Keywords(given)
+    target, overwrite = keywords.resolver.locate(folder), keywords.run.overwrite
+    if not overwrite and _has_vectors(target):
+        raise OptionError(
+            f"{target} holds a run with vectors, which would be lost: choose another folder, "
+            "or give overwrite=True"
+        )
+    guard = FolderGuard(target, VECTOR_RUN, Reads([], [target], VECTOR_RUN), overwrite, None, "seq2sparse")
+    counts: dict[str, Any] = {field.name: 0 for field in fields(VectorSummary)}
+    counts |= {"n": model.pruning.documents, "mean_length": model.mean_length, "removed_terms": {}}
+    counts |= {"dictionary_terms": len(model.terms), "dictionary_files": 1, "fields": None}
+    with Output(guard) as output:
+        files: dict[str, Location] = {}
+        for number, (path, content) in enumerate(_model_files(model)):
+            files[path] = output.pending / str(number)
+            files[path].concatenate([b"".join(content)])
+        publish(output, guard, [], files, [model.options, FileOptions()], VectorSummary(**counts))
+
+
+def _scratch(keywords: Keywords) -> AbstractContextManager[Location]:
+    temp_dir = keywords.run.temp_dir
+    return scratch_folder(keywords.resolver.locate(temp_dir) if temp_dir else None)
+
+
+def _url(place: Location) -> str:
+    """A plain path would be taken as one on the default file system."""
+    return f"file://{place.path}" if place.is_local else str(place)
+
+
+def _write_texts(batches: Iterable[pa.StringArray], file: Location) -> int:
+    """Gives their number."""
+    schema, count = pa.schema([("text", pa.string())]), 0
+    plain = {"compression": "none", "use_dictionary": False, "write_statistics": False}
+    with file.create() as stream, pq.ParquetWriter(stream, schema, **plain) as writer:
+        for texts in batches:
+            writer.write_batch(pa.RecordBatch.from_arrays([texts], schema=schema))
+            count += len(texts)
+    return count
+
+
+def _read(result: Result, options: VectorOptions, keywords: Keywords, scratch: Location) -> Fitted:
+    space = Workspace(scratch, scratch, plan_budget(1, keywords.run.memory), runs_once=True)
+    with LocalEngine(1) as engine, result.unchanged():
+        model, options = open_model(Driver(space, engine, Silent()), result, options, keywords)
+        entries = pa.concat_batches([rows.read_unsorted() for rows in model.terms.ranges()])
+    entries = entries.take(to_arrow(integer_order(to_numpy(entries["id"]))))
+    terms, ids, dfs = entries["key"].view(pa.string()), to_numpy(entries["id"]), to_numpy(entries["df"])
+    pruning = plan_pruning(options, model.dfs, model.documents)
+    return Fitted(options, terms, ids, dfs, model.size, pruning, model.mean_length)
+
+
+def _has_vectors(folder: Location) -> bool:
+    try:
+        result = Result(folder)
+    except InputError:
+        return False  # The guard judges what is not a run.
+    return bool(
+        result.manifest.counts.get("vectors") if result.manifest else result.vector_files(result.weight)
+    )
+
+
+def _model_files(model: Fitted) -> Iterator[tuple[str, list[Any]]]:
+    ids = encode_ints(model.ids.astype(np.int64))
+    entries = DICTIONARY.encode(encode_texts(model.terms), ids)
+    yield f"{file_names.DICTIONARY}0", [DICTIONARY.header(), *entries]
+    if model.options.uses_df:
+        dfs = list(FREQUENCY.encode(ids, encode_longs(model.dfs)))
+        n = FREQUENCY.encode(encode_ints(np.array([-1])), encode_longs(np.array([model.pruning.documents])))
+        yield f"{file_names.DF_COUNT}/{file_names.part_name(0)}", [FREQUENCY.header(), *n, *dfs]
+        yield f"{file_names.FREQUENCY}0", [FREQUENCY.header(), *dfs]

@@ -1,0 +1,31 @@
+"""Reads a finished run as a model, and checks it, for `transform` and for `Model.load`."""
+
+from seq2sparse.engines.workspace import Driver
+from seq2sparse.formats.file_names import FREQUENCY
+from seq2sparse.formats.writables.classes import INT, LONG
+from seq2sparse.inputs.discover import Corpus
+from seq2sparse.jobs.mahout_model import check_flags
+from seq2sparse.options.groups import VectorOptions
+from seq2sparse.options.keywords import Keywords
+from seq2sparse.results.folder import Result, read_batches
+from seq2sparse.stages.vectorize.match_model import SpilledModel, load_model
+
+
+def open_model(
+    driver: Driver, result: Result, options: VectorOptions, keywords: Keywords, corpus: Corpus | None = None
+) -> tuple[SpilledModel, VectorOptions]:
+    """`corpus` is what the model is for. The options come back with what Mahout's vectors show of theirs."""
+    model = load_model(driver, result, options.uses_df)
+    if result.manifest:
+        _check_whole(result, model.dfs.total())
+        return model, options
+    analyzer_given = bool({"analyzer", "stem"} & set(keywords.given))
+    return model, check_flags(driver, result, model, options, corpus, analyzer_given)
+
+
+def _check_whole(model: Result, terms: int) -> None:
+    """The frequency files are only copied, so nothing else would notice that they are short."""
+    model.check_count("terms", terms, f"the dictionary of {model.folder}")
+    if files := model.frequency_files():
+        found = sum(len(batch.keys) for file in files for batch in read_batches(file.location, INT, LONG))
+        model.check_count("terms", found, model.model_folder / f"{FREQUENCY}*")

@@ -1,0 +1,207 @@
+"""`Model` against the batch job, and the containers that it takes."""
+
+import builtins
+import os
+import pickle
+import shutil
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import seq2sparse
+from seq2sparse import InputError, Model, OptionError
+from seq2sparse.api.texts import BATCH_BYTES
+from tests.support.paths import DATA
+from tests.support.running import ok, snapshot, write_corpus
+
+SMALL = DATA / "inputs" / "small.seq"
+KEYS, TEXTS = map(list, zip(*sorted(dict(seq2sparse.read_sequencefile(SMALL)).items()), strict=True))
+FRUIT = ["apple apple banana", None, "banana cherry", "", "cherry apple date", "date egg"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def assert_same(one, other):
+    assert one.shape == other.shape and one.nnz > 0
+    for name in ("indptr", "indices", "data"):
+        assert getattr(one, name).tolist() == getattr(other, name).tolist()
+
+
+def batch(model, **keywords):
+    seq2sparse.transform(model, SMALL, "new", **keywords)
+    return seq2sparse.load("new").matrix
+
+
+@pytest.mark.parametrize(
+    "keywords",
+    [
+        {},
+        {"analyzer": "english", "max_ngram_size": 3, "min_df": 2, "max_df_percent": 30, "norm": 2},
+        {"weight": "bm25", "max_ngram_size": 2, "k1": 2, "b": 0.5, "min_support": 5},
+        {"weight": "tf", "max_df_percent": 0, "norm": 3, "log_normalize": True},
+        {"tf": "log", "idf": "plain", "max_df_sigma": 1.5, "max_terms": 50, "stem": "french"},
+        {"preset": "sklearn", "min_df": 2},
+        {"format": "npz", "char_ngrams": "3-4", "strip_accents": True, "normalize": "nfkc"},
+    ],
+    ids=str,
+)
+def test_exactly_the_batch_jobs_values(keywords):
+    seq2sparse.vectorize(SMALL, "out", **keywords)
+    model, expected = Model.load("out"), batch("out", row_order="key")
+    assert_same(model.transform(TEXTS), expected)
+    assert_same(model.transform(TEXTS[::-1]), expected[::-1])
+    assert_same(model.transform(TEXTS, query=True), batch("out", query=True, row_order="key"))
+    assert model.terms == seq2sparse.load("out").terms
+    model.save("saved")
+    shutil.rmtree("out")
+    assert_same(batch("saved", row_order="key"), expected)
+    assert_same(Model.load("saved").transform(TEXTS), expected)
+    assert_same(pickle.loads(pickle.dumps(model)).transform(TEXTS), expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "keywords"),
+    [("default", {}), ("english", {"analyzer": "english", "max_ngram_size": 2}), ("tf-unpruned", {})],
+)
+def test_mahouts_model_is_saved_with_its_options(name, keywords):
+    expected = batch(DATA / "expected" / name, **keywords)
+    Model.load(DATA / "expected" / name, **keywords).save("saved")
+    assert_same(Model.load("saved").transform(TEXTS), expected)
+
+
+@pytest.mark.parametrize(("name", "flag"), [("norm-2", "-n"), ("bigrams", "-ng 2"), ("whitespace", "-a")])
+def test_a_forgotten_flag_of_mahouts_model(name, flag):
+    with pytest.raises(OptionError, match=flag):
+        Model.load(DATA / "expected" / name)
+
+
+def test_a_forgotten_stemmer_of_mahouts_model(folder):
+    ok(
+        "-i",
+        write_corpus(folder / "c.seq", ["many people only use companies", "very many years"]),
+        "-o",
+        "out",
+        "-a",
+        "english",
+        "-s",
+        1,
+    )
+    os.remove("out/_run.json")
+    with pytest.raises(OptionError, match="-a english"):
+        Model.load("out")
+    assert Model.load("out", analyzer="english").transform(["people"]).nnz == 1
+
+
+@pytest.mark.parametrize("name", ["words", "ngrams", "transform"])
+def test_a_model_of_format_version_1(name):
+    stored = DATA / "stored" / "v1" / name
+    assert_same(Model.load(stored).transform(TEXTS), batch(stored))
+
+
+@pytest.mark.parametrize(
+    "container",
+    [
+        tuple,
+        iter,
+        lambda texts: np.array(texts, object),
+        pd.Series,
+        lambda texts: pd.Series(texts, dtype="string", index=range(9, 3, -1)),
+        lambda texts: pd.Series(texts, dtype="category"),
+        pl.Series,
+        pa.array,
+        lambda texts: pa.chunked_array([texts[:1], [], texts[1:]], pa.large_string()),
+        lambda texts: pa.array(texts).dictionary_encode(),
+    ],
+)
+def test_containers(container):
+    model = Model.fit(container(FRUIT))
+    assert model.terms == ["apple", "banana", "cherry", "date"]
+    matrix = model.transform(container(FRUIT))
+    assert np.diff(matrix.indptr).tolist() == [2, 0, 2, 0, 3, 1]
+    assert matrix[0].data == pytest.approx([1.82106, 1.28768], abs=1e-5)
+
+
+def test_no_texts_and_no_terms():
+    model = Model.fit(FRUIT, weight="bm25", norm=2, max_ngram_size=2)
+    for texts in ([], [""], ["unknown \ud800", None]):
+        matrix = model.transform(texts)
+        assert (matrix.shape, matrix.nnz) == ((len(texts), len(model.terms)), 0)
+    with pytest.raises(seq2sparse.EmptyResultError, match="no texts"):
+        Model.fit([])
+
+
+@pytest.mark.parametrize(
+    ("texts", "words"),
+    [
+        ("one text", "list of texts"),
+        (None, "list of texts"),
+        (["a", 3], "text 1 is 3"),
+        ([["a", "b"]], "of type list"),
+        ({"key": "text"}, "one column"),
+        (pd.DataFrame({"text": ["a"]}), "one column"),
+        (pl.DataFrame({"text": ["a"]}), "one column"),
+        (pa.table({"text": ["a"]}), "one column"),
+    ],
+)
+def test_what_is_not_texts(texts, words):
+    with pytest.raises(InputError, match=words):
+        Model.fit(texts)
+
+
+def test_fit_leaves_nothing_on_disk_even_if_it_fails(folder, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(folder))
+    Model.fit(FRUIT)
+    with pytest.raises(seq2sparse.EmptyResultError):
+        Model.fit(FRUIT, min_support=9)
+    assert snapshot(folder) == {}
+
+
+def test_a_bad_keyword_is_refused_before_a_generator_is_read():
+    texts = iter(FRUIT)
+    for keywords in ({"norm": -1}, {"k1": 2}, {"text_fields": "body"}):
+        with pytest.raises(OptionError):
+            Model.fit(texts, **keywords)
+    assert list(texts) == FRUIT
+
+
+def test_transform_needs_no_file_or_process_and_is_safe_from_threads(monkeypatch):
+    model = Model.fit(TEXTS, stem="english", max_ngram_size=2, weight="bm25")
+    expected = model.transform(TEXTS)
+    for module, name in [(builtins, "open"), (os, "open"), (os, "fork"), (subprocess, "Popen")]:
+        monkeypatch.setattr(module, name, None)
+    with ThreadPoolExecutor(8) as pool:
+        rows = list(pool.map(lambda text: model.transform([text]), TEXTS))
+    padded = model.transform([*TEXTS[:9], " " * BATCH_BYTES, *TEXTS[9:]])
+    monkeypatch.undo()
+    assert [row.data.tolist() for row in rows] == [row.data.tolist() for row in expected]
+    assert padded.data.tolist() == expected.data.tolist()
+
+
+def test_save_replaces_a_model_but_not_a_runs_vectors():
+    seq2sparse.vectorize(SMALL, "out")
+    before, model = snapshot("out"), Model.fit(FRUIT)
+    with pytest.raises(OptionError, match="overwrite=True"):
+        model.save("out")
+    assert snapshot("out") == before
+    Model.load("out").save("out", overwrite=True)
+    model.save("out")
+    assert Model.load("out").terms == model.terms
+
+
+def test_it_needs_neither_scikit_learn_nor_pandas():
+    code = (
+        "import sys, seq2sparse; seq2sparse.Model.fit(['b b', 'c c']).transform(['b']);"
+        "assert not {'sklearn', 'pandas'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)

@@ -1,0 +1,162 @@
+"""The drop-in classes against scikit-learn's, and all three estimators in its tools."""
+
+import io
+import json
+import pickle
+import warnings
+
+import numpy as np
+import pandas as pd
+import psutil
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from sklearn.base import clone
+from sklearn.compose import ColumnTransformer
+from sklearn.exceptions import NotFittedError
+from sklearn.feature_extraction import text
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import Pipeline
+from sklearn.svm import LinearSVC
+from sklearn.utils.parallel import Parallel, delayed
+
+import seq2sparse
+from seq2sparse import sklearn as ours
+from seq2sparse.api.counting import free_cores
+from seq2sparse.api.texts import BATCH_BYTES
+from tests.support.paths import ROOT, shared
+
+WORDS = [
+    "the",
+    "The",
+    "ab",
+    "b",
+    "ΟΔΟΣ",
+    "οδοσ",
+    "İi",
+    "ǅx",
+    "é",
+    "e\u0301x",
+    "™",
+    "ﬁn",
+    "a_1",
+    "中文",
+    "\ud800",
+]
+PIECES = st.sampled_from([*WORDS, *" " * 12, *"\n.'\x1c\xa0\0"]) | st.characters()
+DOCUMENTS = st.lists(st.lists(PIECES, max_size=25).map("".join), max_size=8)
+PARAMETERS = {
+    "lowercase": st.booleans(),
+    "strip_accents": st.sampled_from(["unicode", "ascii"]),
+    "preprocessor": st.just(str.upper),
+    "stop_words": st.just("english") | st.lists(st.sampled_from([*WORDS, "TM"]), max_size=4),
+    "token_pattern": st.sampled_from([r"\w+", r"\S+", r"[^.]+", r"\b\w*\b", r"(\w)\w"]),
+    "ngram_range": st.sampled_from([(1, 2), (2, 2), (2, 4), (1, 3), (3, 5), (0, 1), (2, 1)]),
+    "analyzer": st.sampled_from(["char_wb", "char"]),
+    "max_df": st.sampled_from([0.6, 2]),
+    "min_df": st.sampled_from([0.3, 2]),
+    "max_features": st.integers(1, 6),
+    "vocabulary": st.just(["the", "ab ab", "ab", " a", "οδος"]),
+    "binary": st.booleans(),
+    "dtype": st.just(np.float32),
+}
+WEIGHTS = {
+    "norm": st.sampled_from(["l1", None]),
+    **dict.fromkeys(("use_idf", "smooth_idf", "sublinear_tf"), st.booleans()),
+}
+ESTIMATORS = [
+    ours.CountVectorizer(),
+    ours.TfidfVectorizer(),
+    ours.Vectorizer(analyzer="english", weight="bm25"),
+]
+
+
+def outcome(vectorizer, documents, new):
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            matrices = vectorizer.fit_transform(iter(documents)), vectorizer.transform(iter(new))
+    except (ValueError, TypeError, AttributeError) as error:
+        return (type(error), str(error)), []
+    kinds = [(type(matrix), matrix.dtype, matrix.shape) for matrix in matrices]
+    return (vectorizer.vocabulary_, set(map(type, vectorizer.vocabulary_.values())), kinds), matrices
+
+
+def assert_same(name, parameters, documents, new):
+    mine, theirs = (outcome(getattr(module, name)(**parameters), documents, new) for module in (ours, text))
+    assert mine[0] == theirs[0]
+    for one, other in zip(mine[1], theirs[1], strict=True):
+        assert one.nnz == other.nnz
+        assert np.abs((one - other).data).max(initial=0) < (1e-5 if one.dtype == np.float32 else 1e-12)
+
+
+@settings(max_examples=300, derandomize=True, deadline=None, database=None)
+@given(st.fixed_dictionaries({}, optional=PARAMETERS), DOCUMENTS, DOCUMENTS)
+def test_counts_on_random_text(parameters, documents, new):
+    assert_same("CountVectorizer", parameters, documents, new + documents[:2])
+
+
+@settings(max_examples=100, derandomize=True, deadline=None, database=None)
+@given(st.sets(st.sampled_from(list(PARAMETERS | WEIGHTS)), max_size=3), st.data(), DOCUMENTS)
+def test_weights_on_random_text(names, data, documents):
+    parameters = {name: data.draw((PARAMETERS | WEIGHTS)[name]) for name in sorted(names)}
+    assert_same("TfidfVectorizer", parameters, documents, documents[::-1])
+
+
+@pytest.mark.parametrize("parameters", [{}, {"ngram_range": (1, 2), "min_df": 2}])
+def test_several_batches(parameters):
+    texts = [value for _, value in seq2sparse.read_sequencefile(shared("corpora/udhr.seq"))][::40]
+    padding = " " * BATCH_BYTES
+    documents = [*texts[:50], padding, padding, *texts[50:]]
+    assert_same("TfidfVectorizer", parameters, documents, documents[::-1])
+
+
+@pytest.mark.parametrize("document", [None, np.nan, 3, b"\xff", b"caf\xc3\xa9 au lait", ["a", "list"]])
+@pytest.mark.parametrize("parameters", [{}, {"lowercase": False}, {"strip_accents": "ascii"}])
+def test_documents_that_are_not_strings(document, parameters):
+    assert_same("CountVectorizer", parameters, ["some text", document], ["text"])
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
+        {"stop_words": "english", "ngram_range": (1, 3), "strip_accents": "unicode", "lowercase": False},
+        {"analyzer": "char_wb", "ngram_range": (3, 5)},
+        {"token_pattern": r"\w+", "preprocessor": str.upper},
+        {"input": "file"},
+    ],
+)
+def test_what_runs_on_our_engine(parameters, monkeypatch):
+    monkeypatch.setattr(text, "_analyze", lambda *_, **__: pytest.fail("scikit-learn's loop ran"))
+    document = io.StringIO("café noir") if "input" in parameters else "café noir"
+    assert ours.TfidfVectorizer(**parameters).fit_transform([document]).nnz >= 2
+
+
+def test_a_subclass_keeps_its_own_analysis():
+    class Stemmed(ours.TfidfVectorizer):
+        def build_analyzer(self):
+            words = super().build_analyzer()
+            return lambda document: [word[:3] for word in words(document)]
+
+    assert json.dumps(Stemmed().fit(["running runs"]).vocabulary_) == '{"run": 0}'
+
+
+@pytest.fixture(scope="module")
+def table():
+    files = sorted((ROOT / "examples" / "corpus").glob("*/*.txt"))
+    return pd.DataFrame({"text": [f.read_text() for f in files], "label": [f.parent.name for f in files]})
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=lambda estimator: type(estimator).__name__)
+def test_in_scikit_learns_tools(estimator, table):
+    with pytest.raises(NotFittedError):
+        clone(estimator).transform(["text"])
+    pipeline = Pipeline([("columns", ColumnTransformer([("text", estimator, "text")])), ("svm", LinearSVC())])
+    search = GridSearchCV(pipeline, {"columns__text__min_df": [1, 2]}, cv=2, n_jobs=2, error_score="raise")
+    fitted = pickle.loads(pickle.dumps(search.fit(table, table["label"]).best_estimator_))
+    assert fitted.score(table, table["label"]) > 0.9
+    assert len(fitted[0].get_feature_names_out()) == fitted[1].coef_.shape[1]
+
+
+def test_joblibs_processes_share_the_cores():
+    processes = max(psutil.cpu_count(), 2)
+    assert set(Parallel(n_jobs=processes)(delayed(free_cores)() for _ in range(2))) == {1}
