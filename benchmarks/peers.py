@@ -14,6 +14,15 @@ def scikit_learn_bigrams(source: str, out: str) -> None:
     save_npz(out, vectorizer.fit_transform(pq.read_table(source)["text"].to_pylist()), compressed=False)
 
 
+def scikit_learn_char_wb(source: str, out: str) -> None:
+    import pyarrow.parquet as pq
+    from scipy.sparse import save_npz
+    from sklearn.feature_extraction.text import TfidfVectorizer
+
+    vectorizer = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5))
+    save_npz(out, vectorizer.fit_transform(pq.read_table(source)["text"].to_pylist()), compressed=False)
+
+
 def duckdb_pairs(source: str, out: str) -> None:
     """The sorted table of `cooccur --format parquet`. Each pair is counted one way, and then mirrored."""
     import duckdb
@@ -38,4 +47,8 @@ def duckdb_pairs(source: str, out: str) -> None:
 
 
 if __name__ == "__main__":
-    {"scikit-learn-bigrams": scikit_learn_bigrams, "duckdb-pairs": duckdb_pairs}[sys.argv[1]](*sys.argv[2:])
+    {
+        "scikit-learn-bigrams": scikit_learn_bigrams,
+        "scikit-learn-char-wb": scikit_learn_char_wb,
+        "duckdb-pairs": duckdb_pairs,
+    }[sys.argv[1]](*sys.argv[2:])

@@ -17,6 +17,7 @@ from many_files import many_files, one_gzip
 from measure import Command, best_times, peaks
 from reading import reading
 from table_shapes import one_csv, table_shapes
+from token_options import character_ngrams, token_options
 
 HERE = Path(__file__).resolve().parent
 PROGRAM = Path(sys.executable).with_name("seq2sparse")
@@ -150,6 +151,12 @@ class Bench:
     def files(self) -> Iterator[Row]:
         return many_files(self.corpora, self.out, self.ours)
 
+    def tokens(self) -> Iterator[Row]:
+        return token_options(self)
+
+    def characters(self) -> Iterator[Row]:
+        return character_ngrams(self)
+
     def huge(self) -> Iterator[Row]:
         found = peaks(self.ours(self.corpora.text(50), *BUDGET), self.out)
         yield "`--memory 512M`, one run", "Time", "Peak memory", "Peak disk", "Output"
@@ -194,6 +201,8 @@ SECTIONS = (
     "csv",
     "gzip",
     "reading",
+    "tokens",
+    "characters",
 )
 ON_REQUEST = ("huge", "files", "cluster")
 

@@ -49,10 +49,8 @@ def model_options(result: Result, keywords: Keywords) -> VectorOptions:
     return options
 
 
-def analyzer_of(corpus: Corpus, chosen: AnalyzerSpec, given: Mapping[str, Any]) -> AnalyzerSpec:
-    """The analyzer to record for a new run. Tokens are taken as they are, so it is the one that made them."""
-    if not corpus.tokenized:
-        return chosen
+def analyzer_of_tokens(corpus: Corpus, chosen: AnalyzerSpec, given: Mapping[str, Any]) -> AnalyzerSpec:
+    """Tokens are taken as they are, so a new run records the analyzer that made them."""
     known = _recorded_analyzer(corpus)
     stated = {
         name: getattr(chosen, name) for name, option in options_of(chosen).items() if option.keyword in given

@@ -4,13 +4,15 @@ People who bring SequenceFiles want Mahout's result. People who bring anything e
 matrix to be row i of their data. Tokens that are read again go on as their own run did.
 """
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from seq2sparse.errors import InputError
 from seq2sparse.inputs.discover import Corpus
-from seq2sparse.jobs.inherited import manifests_of_tokens
+from seq2sparse.jobs.inherited import analyzer_of_tokens, manifests_of_tokens
 from seq2sparse.options.declaration import options_of
+from seq2sparse.options.tokens import AnalyzerSpec
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 _Group = TypeVar("_Group", bound="DataclassInstance")
 
 # By the name of the option: its default for SequenceFiles, and for any other input.
-_DEFAULTS = {"row_order": ("key", "input"), "keep_empty": (False, True)}
+_DEFAULTS = {"row_order": ("key", "input"), "keep_empty": (False, True), "normalize": ("none", "basic")}
 
 
 def with_input_defaults(group: _Group, corpus: Corpus) -> _Group:
@@ -29,6 +31,15 @@ def with_input_defaults(group: _Group, corpus: Corpus) -> _Group:
         if name in _DEFAULTS and getattr(group, name) is None
     }
     return replace(group, **{name: _default(name, option.flag, corpus) for name, option in unset.items()})
+
+
+def analyzer_of(corpus: Corpus, chosen: AnalyzerSpec, given: Mapping[str, Any]) -> AnalyzerSpec:
+    """The analyzer to use and to record for a new run."""
+    if corpus.tokenized:
+        return analyzer_of_tokens(corpus, chosen, given)
+    if "normalize" in given:
+        return chosen
+    return replace(chosen, normalize=_default("normalize", "--normalize", corpus))
 
 
 def _default(name: str, flag: str, corpus: Corpus) -> Any:

@@ -1,5 +1,6 @@
 """The stages of `cooccur`, in order. It gives the finished files by name, and a summary."""
 
+from seq2sparse.analysis.scripts import suggested_language
 from seq2sparse.engines.workspace import Driver
 from seq2sparse.errors import EmptyResultError
 from seq2sparse.inputs.discover import Corpus
@@ -16,6 +17,7 @@ def cooccur(
     driver: Driver, corpus: Corpus, options: PairOptions, files: FileOptions
 ) -> tuple[Files, PairSummary]:
     shards = read_contexts(driver, corpus, options)
+    language = suggested_language(options.analyzer, (shard.script_bytes for shard in shards))
     removed_words: dict[str, int] = {}
     if options.limits_words:
         shards, removed_words = choose_words(driver, shards, options)
@@ -24,6 +26,7 @@ def cooccur(
         raise EmptyResultError(
             f"there is no pair: no {options.context} has two tokens under -a {options.analyzer.name}"
             + (" that -s and --maxTerms keep" if any(removed_words.values()) else "")
+            + (f"; --language {language} would find its words" if language else "")
         )
     counts = count_pairs(driver, shards, options, files.num_reducers)
     if not counts.kept:
@@ -50,4 +53,5 @@ def cooccur(
         removed_pairs={"min_count": counts.distinct - counts.kept, "measure": counts.kept - pairs},
         removed_words=removed_words,
         context=options.context,
+        suggested_language=language,
     )

@@ -11,8 +11,8 @@ from seq2sparse.analysis.spec import choose_analyzer
 from seq2sparse.engines.workspace import Progress
 from seq2sparse.errors import OptionError
 from seq2sparse.inputs.discover import Corpus
-from seq2sparse.jobs.inherited import analyzer_of, check_tokens_fit, model_options, with_keywords
-from seq2sparse.jobs.input_defaults import with_input_defaults
+from seq2sparse.jobs.inherited import check_tokens_fit, model_options, with_keywords
+from seq2sparse.jobs.input_defaults import analyzer_of, with_input_defaults
 from seq2sparse.jobs.output_options import vector_files
 from seq2sparse.jobs.run_context import open_run
 from seq2sparse.options.groups import PairOptions, VectorOptions

@@ -5,6 +5,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from seq2sparse.analysis.scripts import suggested_language
 from seq2sparse.engines.workspace import Driver
 from seq2sparse.formats import file_names
 from seq2sparse.inputs.discover import Corpus
@@ -48,6 +49,7 @@ def vectorize(
         dictionary_files=terms.dictionary_files,
         kept_terms=kept,
         removed_terms=removed,
+        suggested_language=suggested_language(options.analyzer, (shard.script_bytes for shard in shards)),
     )
 
 

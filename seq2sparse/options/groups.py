@@ -138,6 +138,13 @@ class VectorOptions:
     def __post_init__(self) -> None:
         if self.log_normalize and self.norm is not None and not 1 < self.norm < math.inf:
             raise OptionError(f"-n/--norm is {self.norm!r}: give a finite power above 1 for -lnorm")
+        if self.analyzer.char_ngrams and self.max_ngram_size > 1:
+            raise OptionError("--charNgrams cuts words up, and -ng joins them: give one of the two")
+
+    @property
+    def expansion(self) -> int:
+        """How many times as much memory a text takes as it does with words for terms."""
+        return self.max_ngram_size * self.analyzer.expansion
 
     @property
     def limits_df(self) -> bool:

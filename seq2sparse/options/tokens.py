@@ -76,5 +76,11 @@ class AnalyzerSpec:
         return int(least), int(most)
 
     @property
+    def expansion(self) -> int:
+        """How many times as much memory a text takes as it does with words for tokens."""
+        least, most = self.char_ngram_sizes
+        return most - least + 2 if self.char_ngrams else 1
+
+    @property
     def is_user_function(self) -> bool:
         return ":" in self.name

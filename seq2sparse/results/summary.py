@@ -1,6 +1,6 @@
 """What a run counted. `_run.json` stores it, the command prints it, and the API returns it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
@@ -10,6 +10,8 @@ class InputSummary:
     malformed_documents: int
     """Those in which bytes that did not decode were replaced."""
     tokens: int
+    suggested_language: str | None = field(default=None, kw_only=True)
+    """The `--language` that would find the words, where the text is mostly in a script without spaces."""
 
 
 @dataclass(frozen=True)

@@ -24,6 +24,8 @@ def run_and_report(job: Callable[[Progress], VectorSummary | PairSummary], outpu
         summary = job(progress)
     if not quiet:
         rows = _vector_rows(summary) if isinstance(summary, VectorSummary) else _pair_rows(summary)
+        if language := summary.suggested_language:
+            rows["hint"] = f"this looks like {language.title()}: --language {language} would find its words"
         rows = {
             "input": _input(summary),
             **rows,

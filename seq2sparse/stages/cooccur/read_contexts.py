@@ -4,6 +4,7 @@ Reads the input's splits. Writes shards of token ids, and asks for each word's r
 `Σ N(word, ·)`, which is thus known before any pair is counted. Holds one batch of text.
 """
 
+from collections import Counter
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -13,6 +14,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.analysis.preparation import strip_html
+from seq2sparse.analysis.scripts import script_bytes
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.arrays.basics import Ints, to_arrow
 from seq2sparse.engines.workspace import Driver, Workspace
@@ -35,6 +37,7 @@ class Contexts(NamedTuple):
     tokens: int
     occurrences: int
     malformed: int
+    script_bytes: Counter[str]
 
 
 def read_contexts(driver: Driver, corpus: Corpus, options: PairOptions) -> list[Contexts]:
@@ -48,16 +51,24 @@ def _read_split(
 ) -> list[Contexts]:
     number, split = item
     shards = []
-    for batch in read_texts(split, space.budget.task_bytes):
+    for batch in read_texts(split, max(1, space.budget.task_bytes // options.analyzer.expansion)):
         tokens = _tokenize_contexts(options, batch.texts)
-        if options.limits_words:
-            weights: Ints = np.bincount(tokens.ids)
-        else:
-            weights = neighbour_totals(tokens, options.window, space.budget.batch_entries)
-        arrays, words = write_contexts(space, number, tokens, weights)
-        count = len(tokens.offsets) - 1
+        counts = np.bincount(tokens.ids)
+        weights = (
+            counts
+            if options.limits_words
+            else neighbour_totals(tokens, options.window, space.budget.batch_entries)
+        )
         shards.append(
-            Contexts(number, arrays, words, count, len(tokens.ids), int(weights.sum()), batch.malformed)
+            Contexts(
+                number,
+                *write_contexts(space, number, tokens, weights),
+                contexts=len(tokens.offsets) - 1,
+                tokens=len(tokens.ids),
+                occurrences=int(weights.sum()),
+                malformed=batch.malformed,
+                script_bytes=script_bytes(tokens, counts),
+            )
         )
         # No split knows how many shards the others make, so their numbers are interleaved.
         number += splits

@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from seq2sparse.analysis.scripts import script_bytes
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.arrays.basics import Ints, binary_parts, to_arrow
 from seq2sparse.engines.workspace import Workspace
@@ -100,6 +101,7 @@ def count_shard(counting: Counting, address: int, tokenized: Tokenized, firsts: 
         tokens=len(tokens.ids),
         ngrams=int(found.tails.sum()),
         has_control_characters=bool((binary_parts(tokens.vocabulary)[1] < ord(" ")).any()),
+        script_bytes=script_bytes(tokens, found.totals[: len(tokens.vocabulary)]),
     )
     candidates = list_candidates(address, found, dfs)
     return Counted(shard, write_segments(space, candidates, 2 * space.budget.task_bytes))

@@ -1,5 +1,6 @@
 """A shard: consecutive documents, counted on term ids of their own. It is the unit of all later stages."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
@@ -22,6 +23,7 @@ class Shard(NamedTuple):
     ngrams: int
     has_control_characters: bool
     """Whether any word has a byte below a space."""
+    script_bytes: Counter[str]
     number: int = 0
     """Its place among the shards, which are in the order of the output."""
     fragment_of: int | None = None

@@ -45,7 +45,7 @@ def count_in_input_order(
     driver: Driver, counting: Counting, corpus: Corpus
 ) -> tuple[list[Counted], list[Segment], Findings]:
     """The shards, in which each record is a document, and the segments of their keys."""
-    budget, expansion = driver.space.budget, counting.options.max_ngram_size
+    budget, expansion = driver.space.budget, counting.options.expansion
     split_bytes = budget.share(corpus.size, expansion)
     splits = plan_splits(corpus, split_bytes)
     most_split_bytes = max(

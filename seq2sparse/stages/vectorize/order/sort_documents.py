@@ -45,7 +45,7 @@ def sort_documents(
 
 
 def count_sorted(driver: Driver, counting: Counting, records: Spill, parts: int) -> list[Counted]:
-    ranges = records.ranges(expansion=counting.options.max_ngram_size, split_keys=True)
+    ranges = records.ranges(expansion=counting.options.expansion, split_keys=True)
     counted = driver.map("tokenizing", partial(_count_range, counting, parts), list(enumerate(ranges)))
     records.remove()
     return counted
