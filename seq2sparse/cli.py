@@ -2,13 +2,13 @@
 
 import gc
 import os
-import signal
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
 
+from seq2sparse.commands.shared.real_mahout import RENAMED, hand_to_mahout
 from seq2sparse.commands.shared.signals import exit_on_signals
 from seq2sparse.commands.shared.streams import discard_output, prepare_streams
 from seq2sparse.engines.system_limits import limit_behind, memory_limit, require_room
@@ -98,7 +98,11 @@ def _dispatch(arguments: list[str], environment: Mapping[str, str], sizes: Mappi
         word, rest = arguments[place], arguments[:place] + arguments[place + 1 :]
         name = f"seq2sparse {word}"
     if word not in COMMANDS:
-        _hand_to_mahout(word, arguments, environment)
+        hand_to_mahout(word, arguments, environment)
+        raise OptionError(
+            f"{word!r} is not one of our commands: {', '.join(COMMANDS)}. For Mahout's others, set MAHOUT_HOME, "
+            f"and they are handed to its bin/mahout, or to bin/{RENAMED} if we have taken that place"
+        )
     command = load_command(word)
     if not arguments:
         raise OptionError("give -i INPUT and -o OUTPUT, or a command; see seq2sparse --help")
@@ -113,18 +117,6 @@ def _command_place(arguments: list[str]) -> int | None:
     while place < len(arguments) and arguments[place].startswith("-D"):
         place += 2 if arguments[place] == "-D" else 1
     return place if place < len(arguments) and arguments[place][:1].isalnum() else None
-
-
-def _hand_to_mahout(word: str, arguments: list[str], environment: Mapping[str, str]) -> NoReturn:
-    mahout = os.path.join(environment.get("MAHOUT_HOME") or os.devnull, "bin", "mahout")
-    if os.access(mahout, os.X_OK) and not os.path.samefile(mahout, sys.argv[0]):
-        for number in (signal.SIGPIPE, signal.SIGXFSZ):  # Python ignores them, and that would be inherited.
-            signal.signal(number, signal.SIG_DFL)
-        os.execve(mahout, [mahout, *arguments], environment)
-    raise OptionError(
-        f"{word!r} is not one of our commands: {', '.join(COMMANDS)}. For Mahout's others, set MAHOUT_HOME, "
-        "and they are handed to its bin/mahout"
-    )
 
 
 def _fail(message: str, exit_code: int) -> int:

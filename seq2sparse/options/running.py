@@ -60,7 +60,10 @@ class RunOptions:
         variables=("SEQ2SPARSE_FS",),
     )
     properties: Mapping[str, str] = option(
-        "-D", PROPERTIES, {}, "A Hadoop property. Output compression and fs.defaultFS are honoured."
+        "-D",
+        PROPERTIES,
+        {},
+        "A Hadoop property. Output compression and HDFS's are honoured. -conf FILE sets those of an XML file.",
     )
 
     def __post_init__(self) -> None:

@@ -3,13 +3,15 @@
 import difflib
 import re
 from collections import deque
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from functools import partial
+from itertools import pairwise
 from typing import Any, TypeVar
 
 import click
 from click.core import ParameterSource
 
+from seq2sparse.commands.shared import generic_options
 from seq2sparse.errors import OptionError
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -66,11 +68,16 @@ class MahoutCommand(click.Command):
         }
         words, plain, last = deque(args), [], None
         switches: dict[str, bool] = {}
+        generic: list[tuple[str, str]] = []
         while words:
             word = words.popleft()
             flag, equals, value = word.partition("=")
             if word.startswith("-D"):
                 flag, equals, value = "-D", word[2:3], word[2:]
+            if flag in generic_options.FLAGS and flag not in flags:
+                generic.append((flag, _value(flag, value if equals else None, words, flags, ctx)))
+                last = None
+                continue
             if flag not in flags:
                 if not (isinstance(last, Option) and last.gathers) or _looks_like_flag(word):
                     raise _unknown(word, flags, ctx)
@@ -85,15 +92,16 @@ class MahoutCommand(click.Command):
             if last.is_flag:
                 plain.append(word)
                 continue
-            found = value if equals else words.popleft() if words else None
-            if found is None or (not equals and found in flags):
-                raise OptionError(f"{flag} needs a value; see {ctx.command_path} --help")
+            found = _value(flag, value if equals else None, words, flags, ctx)
             if last.opts[0] == "-i" and not last.multiple and set(last.opts).intersection(plain):
                 raise OptionError(
                     f"{ctx.command_path} takes one {flag}, and was given more; run it once for each"
                 )
             plain += [flag, found]
-        return super().parse_args(ctx, plain + [flag for flag, is_on in switches.items() if is_on])
+        plain += [flag for flag, is_on in switches.items() if is_on]
+        typed = [value for flag, value in pairwise(plain) if flag == "-D"]
+        properties = generic_options.as_properties(generic, typed, quiet="-q" in plain or "--quiet" in plain)
+        return super().parse_args(ctx, properties + plain)
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         groups: dict[str, list[tuple[str, str]]] = {}
@@ -103,6 +111,17 @@ class MahoutCommand(click.Command):
         for title, records in groups.items():
             with formatter.section(title):
                 formatter.write_dl(records, col_max=34)
+
+
+def _value(
+    flag: str, attached: str | None, words: deque[str], flags: Container[str], ctx: click.Context
+) -> str:
+    """What followed the flag's = sign, or else the next word."""
+    if attached is not None:
+        return attached
+    if not words or words[0] in flags:
+        raise OptionError(f"{flag} needs a value; see {ctx.command_path} --help")
+    return words.popleft()
 
 
 def _looks_like_flag(word: str) -> bool:
