@@ -100,8 +100,8 @@ def _dispatch(arguments: list[str], environment: Mapping[str, str], sizes: Mappi
     if word not in COMMANDS:
         hand_to_mahout(word, arguments, environment)
         raise OptionError(
-            f"{word!r} is not one of our commands: {', '.join(COMMANDS)}. For Mahout's others, set MAHOUT_HOME, "
-            f"and they are handed to its bin/mahout, or to bin/{RENAMED} if we have taken that place"
+            f"{word!r} is not one of our commands: {', '.join(COMMANDS)}. For Mahout's others, set "
+            f"MAHOUT_HOME, and they are handed to its bin/mahout, or to bin/{RENAMED} if we took that place"
         )
     command = load_command(word)
     if not arguments:

@@ -11,7 +11,7 @@ from seq2sparse.commands.shared.parsing import MahoutCommand, option
 
 _EPILOG = """\b
 Examples:
-  seq2sparse vectordump -i out/tfidf-vectors -d 'out/dictionary.file-*' -p -sort -vs 10
+  seq2sparse vectordump -i out -p -sort -vs 10
   seq2sparse vectordump -i out/tf-vectors -d out/dictionary.file-0 --csv -o counts.csv
 """
 printing = partial(option, group="Printing")
@@ -20,7 +20,7 @@ switch = partial(option, group="Switches", is_flag=True, optional_value=True)
 
 
 @click.command(cls=MahoutCommand, epilog=_EPILOG)
-@mahout_tools.inputs("The vectors")
+@mahout_tools.inputs("A run's folder, or vectors")
 @mahout_tools.dump_output
 @flags.paths(
     "-d",
@@ -28,7 +28,7 @@ switch = partial(option, group="Switches", is_flag=True, optional_value=True)
     metavar="PATH",
     multiple=True,
     gathers=True,
-    help="The terms: a file or a glob. Without it, indices are printed.",
+    help="The terms: a file or a glob. By default those of the run that -i names; else indices are printed.",
 )
 @flags.paths(
     "-dt",
@@ -70,14 +70,12 @@ def command(
 
     As in Mahout, a switch may be followed by any value, such as -p true. The value false turns it off.
     """
-    from seq2sparse.tools.mahout.files import find_files, find_inputs
-    from seq2sparse.tools.mahout.terms import read_terms
+    from seq2sparse.tools.mahout.terms import find_vectors, read_terms
     from seq2sparse.tools.mahout.vectordump import VectorDump, dump_vectors
 
     dump = VectorDump(**{field.name: keywords.pop(field.name) for field in fields(VectorDump)})
     settings = mahout_tools.settings_of(keywords, quiet, writes_sequencefiles=False)
     target = mahout_tools.dump_target(output, settings)
-    found = find_inputs(inputs, settings, [target] if target else [])
-    term_files = find_files(settings.expand(dictionary), found.reads) if dictionary else []
+    found, term_files = find_vectors(inputs, dictionary, settings, [target] if target else [])
     pieces = dump_vectors(found.files, read_terms(term_files, dictionary_type) if term_files else None, dump)
     mahout_tools.write_dump(pieces, target, found.reads)

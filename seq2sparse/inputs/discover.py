@@ -7,7 +7,7 @@ The task that reads a file checks the rest. Uncompressed files are found without
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -23,6 +23,7 @@ from seq2sparse.inputs.listing import Found, Listing
 from seq2sparse.inputs.names import Role
 from seq2sparse.inputs.opening import InputFile, head_of, mixed_kinds
 from seq2sparse.inputs.streams import is_spooled
+from seq2sparse.options.declaration import FromVariable
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.storage.location import Entry, Location
 
@@ -108,6 +109,9 @@ def discover(
     examples = _first_of_each_kind(chosen.values())
     if any(file.kind in BINARY_KINDS and file.kind in TABLE_KINDS for file in examples):
         names.check_not_in_table(_folders_read_in_part(entries))
+    if isinstance(options.charset, FromVariable) and any(file.kind in BINARY_KINDS for file in examples):
+        # What seqdirectory has decoded with it, earlier in the same script, must not be decoded again.
+        options = replace(options, charset=InputOptions().charset)
     rows = PackedList.of(
         (*found, like.kind, like.location) for found in listing if (like := chosen.get(_alike(found)))
     )

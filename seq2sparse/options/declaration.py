@@ -15,6 +15,10 @@ HEADINGS = ("Input and output", "Pairs", "Reading", "Tokens", "Terms", "Vectors"
 REQUIRED = object()
 
 
+class FromVariable(str):
+    """A value that came from the environment. It serves a whole script, so it need not suit each command."""
+
+
 @dataclass(frozen=True)
 class Option:
     flags: str

@@ -75,13 +75,20 @@ class InputOptions:
     sheet: str | None = option(
         "--sheet", NAME, None, "The sheet of an Excel file. By default, the one with the text.", absent=None
     )
-    charset: str = option("-c --charset", _CHARSET, "utf-8", "The encoding of text files and of binary text.")
+    charset: str = option(
+        "-c --charset",
+        _CHARSET,
+        "utf-8",
+        "The encoding of text files and of binary text. The variable is for text files alone.",
+        variables=("SEQ2SPARSE_CHARSET",),
+    )
     decode_errors: str | None = option(
         "--decodeErrors",
         choice(("strict", "replace")),
         None,
         "Whether bytes that are not in the charset stop the run or become U+FFFD. By default they stop it, "
         "except in the UTF-8 of a binary format.",
+        variables=("SEQ2SPARSE_DECODE_ERRORS",),
     )
     repeated_keys: str | None = option(
         "--repeatedKeys",

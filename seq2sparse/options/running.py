@@ -63,7 +63,7 @@ class RunOptions:
         "-D",
         PROPERTIES,
         {},
-        "A Hadoop property. Output compression and HDFS's are honoured. -conf FILE sets those of an XML file.",
+        "A Hadoop property, for output compression or storage. -conf FILE sets those of an XML file.",
     )
 
     def __post_init__(self) -> None:

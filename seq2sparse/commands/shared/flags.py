@@ -4,9 +4,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
+import click
+from click.core import ParameterSource
+
 from seq2sparse.commands.shared.parsing import Function, option
 from seq2sparse.options.by_job import job_options
-from seq2sparse.options.declaration import Option
+from seq2sparse.options.declaration import FromVariable, Option
 from seq2sparse.options.kinds import SWITCH
 
 paths = partial(option, group="Input and output")
@@ -31,7 +34,9 @@ def declared(*keywords: str, job: str = "seq2sparse") -> Callable[[Function], Fu
 
 
 def _flag(declaration: Option) -> Callable[[Function], Function]:
-    def from_words(_context: object, _parameter: object, words: Any) -> Any:
+    def from_words(context: click.Context, _parameter: object, words: Any) -> Any:
+        if context.get_parameter_source(declaration.keyword) == ParameterSource.ENVIRONMENT:
+            words = FromVariable(words)
         try:
             return words if words is None else declaration.kind.from_words(words)
         except ValueError:

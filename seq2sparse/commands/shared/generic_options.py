@@ -12,7 +12,7 @@ FLAGS = (*CONFIGURATION, *WITHOUT_EFFECT)
 
 
 def as_properties(found: list[tuple[str, str]], typed: list[str], quiet: bool) -> list[str]:
-    """The words `-D name=value` that stand for these flags and their values. `typed` are the user's own -D."""
+    """The words `-D name=value` that these flags and values stand for. `typed` are the user's own -D."""
     if not quiet and (ignored := dict.fromkeys(flag for flag, _ in found if flag in WITHOUT_EFFECT)):
         print(f"seq2sparse: these options have no effect here: {', '.join(ignored)}", file=sys.stderr)
     files = [Path(value.removeprefix("file://")) for flag, value in found if flag in CONFIGURATION]

@@ -30,7 +30,10 @@ class Decoding:
 
     charset: str = "utf-8"
     errors: str | None = None
-    remedy: str = "name its encoding with --charset (such as windows-1252), or pass --decodeErrors replace"
+    remedy: str = (
+        "name its encoding with --charset (such as windows-1252), or pass --decodeErrors replace; "
+        "for a whole script, set SEQ2SPARSE_CHARSET or SEQ2SPARSE_DECODE_ERRORS"
+    )
 
     @property
     def is_ascii_based(self) -> bool:

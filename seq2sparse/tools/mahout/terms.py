@@ -12,6 +12,7 @@ import pyarrow.compute as pc
 
 from seq2sparse.arrays.basics import Ints, to_arrow, to_numpy
 from seq2sparse.errors import InputError
+from seq2sparse.formats.file_names import DICTIONARY, MANIFEST
 from seq2sparse.formats.sequencefile.batches import BATCH_BYTES, require_classes
 from seq2sparse.formats.signatures import signature
 from seq2sparse.formats.text.chunks import read_chunks
@@ -20,7 +21,11 @@ from seq2sparse.formats.text.lines import line_blocks, split_lines
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import decode, to_text
 from seq2sparse.inputs.opening import InputFile, open_input, read_head
-from seq2sparse.tools.mahout.files import open_records
+from seq2sparse.results.folder import Result
+from seq2sparse.results.ownership.reads import Reads
+from seq2sparse.storage.location import Entry, Location
+from seq2sparse.tools.mahout.files import NamedFiles, find_files, find_inputs, open_records
+from seq2sparse.tools.mahout.settings import Settings
 
 _ENTRY = r"^(?P<term>[^\t]*)\t[^\t]*\t *(?P<index>\d{1,9}) *(?:\t|$)"
 _NO_ENTRY = r"^(#|\s*\d*\s*$)"
@@ -42,6 +47,26 @@ class Terms(NamedTuple):
                 "give -d every dictionary.file-* of the run that made these vectors"
             )
         return self.texts.take(to_arrow(rows))
+
+
+def find_vectors(
+    inputs: Sequence[str], dictionary: Sequence[str], settings: Settings, outputs: Sequence[Location]
+) -> tuple[NamedFiles, list[InputFile]]:
+    """The files of vectors, and those of their terms. A run's folder gives both."""
+    entries = settings.expand(inputs)
+    terms: list[Entry] = []
+    if len(entries) == 1 and _is_run(entries[0]):
+        result = Result(entries[0].location)
+        vectors, terms = result.matrix_files(), result.dictionary_files()
+        found = NamedFiles(vectors, Reads([entry.location for entry in vectors], outputs))
+    else:
+        found = find_inputs(inputs, settings, outputs)
+    terms = settings.expand(dictionary) or terms
+    return found, find_files(terms, found.reads) if terms else []
+
+
+def _is_run(entry: Entry) -> bool:
+    return entry.is_dir and any((entry.location / name).stat() for name in (MANIFEST, f"{DICTIONARY}0"))
 
 
 def read_terms(files: Sequence[InputFile], kind: str | None) -> Terms:

@@ -14,7 +14,7 @@ from tests.support.dumps import (
     write_dictionary,
     write_vectors,
 )
-from tests.support.running import dictionary, ok, records, run, snapshot, write_raw
+from tests.support.running import CORPUS_C, dictionary, ok, records, run, snapshot, write_corpus, write_raw
 
 
 @pytest.fixture(autouse=True)
@@ -193,3 +193,16 @@ class TestTheDumpsFile:
 
     def test_a_dash_is_standard_output(self, command):
         assert ok(command, "-i", "v", "-o", "-") == ok(command, "-i", "v")
+
+
+def test_a_runs_folder_gives_its_final_vectors_and_its_terms(tmp_path):
+    source = write_corpus(tmp_path / "in.seq", CORPUS_C)
+    ok("-i", source, "-o", "ours", "-nr", 2, "-wt", "tf")
+    for folder, vectors in [("ours", "tf-vectors"), (EXPECTED / "bigrams", "tfidf-vectors")]:
+        lines = dump(f"-i {folder} -p")
+        assert lines and lines == dump(f"-i {folder}/{vectors} -d {folder}/dictionary.file-* -p")
+    assert "/a/1\t{a:2.0,b:1.0}" in dump("-i ours -p -d dictionary.file-*")
+    dump("-i ours -o ours/dump.txt")
+    assert "{apple:2.0,banana:1.0}" in (tmp_path / "ours" / "dump.txt").read_text()
+    (tmp_path / "ours" / "tf-vectors" / "part-r-00001").unlink()
+    assert run("vectordump", "-i", "ours").refused(1, "part-r-00001 is missing")
