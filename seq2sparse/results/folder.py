@@ -36,6 +36,9 @@ class Result:
         self.model_folder = folder if self.output.is_mahouts else folder / file_names.MODEL
         """Where the dictionary and the frequencies are."""
         self.fields = self.manifest.fields if self.manifest else None
+        """The names of the stored fields. None where the labels are in the keys."""
+        if self.manifest and self.manifest.command == "cooccur":
+            self.fields = ()
         if self.manifest and self.manifest.command == "cooccur" and not self.dictionary_files():
             raise InputError(
                 f"{folder} holds a table of pairs, not vectors; run cooccur with --format vectors"

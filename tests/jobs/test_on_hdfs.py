@@ -12,6 +12,7 @@ from seq2sparse.errors import StorageError
 from seq2sparse.storage.resolve import Resolver
 from tests.support.budgets import sizes
 from tests.support.hdfs import TRANSPORTS, hdfs, hdfs_path, hdfs_url, private_hdfs  # noqa: F401
+from tests.support.labelled import OUTPUT_FORMATS, check_remote_format
 from tests.support.paths import ROOT
 from tests.support.remote_runs import (
     SMALL,
@@ -43,6 +44,11 @@ def test_conformance_case(name, hdfs_url, several_tasks, tmp_path):
 
 def test_transform(hdfs_url, several_tasks, tmp_path):
     check_transform(hdfs_url, tmp_path)
+
+
+@pytest.mark.parametrize("kind", OUTPUT_FORMATS)
+def test_output_format(kind, hdfs_url, several_tasks, tmp_path):
+    check_remote_format(kind, hdfs_url, tmp_path)
 
 
 def test_cooccur(hdfs_url, several_tasks, tmp_path):

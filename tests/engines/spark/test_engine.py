@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 from unittest import mock
 
+import pyarrow.parquet as pq
 import pytest
 
 from seq2sparse.engines.budget import plan_budget
@@ -19,6 +20,7 @@ from seq2sparse.limits import MIB
 from seq2sparse.options.running import RunOptions
 from tests.support.compare import differences
 from tests.support.hdfs import hdfs, hdfs_path  # noqa: F401
+from tests.support.labelled import COUNTS, OUTPUT_FORMATS, check_remote_format, labelled_rows, write_table
 from tests.support.paths import DATA
 from tests.support.remote_runs import (
     SMALL,
@@ -107,6 +109,22 @@ def test_conformance_case(name, transport, hdfs, hdfs_path, only_hdfs, tmp_path)
 def test_transform(hdfs, hdfs_path, stages, tmp_path):
     check_transform(hdfs.url("hdfs", hdfs_path), tmp_path, *SPARK)
     assert stages and b"LocalFileSystem" not in pickle.dumps(stages)
+
+
+@pytest.mark.parametrize("kind", OUTPUT_FORMATS)
+def test_output_format(kind, hdfs, hdfs_path, stages, tmp_path):
+    check_remote_format(kind, hdfs.url("hdfs", hdfs_path), tmp_path, *SPARK)
+    assert stages and b"LocalFileSystem" not in pickle.dumps(stages)
+
+
+def test_spark_reads_the_parquet_folder_as_a_table(context, tmp_path):
+    from pyspark.sql import SparkSession
+
+    rows, out = labelled_rows(), tmp_path / "out"
+    ok("-i", write_table(tmp_path / "in.csv", rows), "-o", out, "--format", "parquet", "-nr", 2, *COUNTS)
+    found = SparkSession(context).read.parquet(out.as_uri()).orderBy("year").collect()
+    assert [row.asDict() for row in found] == pq.read_table(out).sort_by("year").to_pylist()
+    assert len(found) == len(rows)
 
 
 def test_cooccur(hdfs, hdfs_path, only_hdfs, tmp_path):
