@@ -26,6 +26,7 @@ class Labels:
 
     def __call__(self, rows: MatrixRows) -> NDArray[Any]:
         labels = rows.fields[LABEL] if LABEL in rows.fields.schema.names else folder_labels(rows.keys)
+        labels = labels.cast(pa.float64()) if pa.types.is_decimal(labels.type) else labels
         kind = labels.type
         is_number = pa.types.is_integer(kind) or pa.types.is_floating(kind) or pa.types.is_boolean(kind)
         # A list shows that the earlier export had names, of which these happen to look like numbers.

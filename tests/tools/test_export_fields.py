@@ -1,6 +1,7 @@
 """What `export` makes of labels and fields, and the JSON Lines format."""
 
 import json
+from decimal import Decimal
 
 import numpy as np
 import pyarrow as pa
@@ -54,6 +55,7 @@ def test_top_escapes_any_term(tmp_path):
     [
         ([5, -1, 5], [5, -1, 5], []),
         ([0.25, 3.0, 1e-9], [0.25, 3.0, 1e-9], []),
+        ([Decimal("1.5"), Decimal(2), Decimal(0)], [1.5, 2, 0], []),
         ([True, False, True], [1, 0, 1], []),
         (["spam", None, "spam"], [0, 1, 0], ["spam", ""]),
     ],
