@@ -1,6 +1,7 @@
 """Counts the terms of texts in memory, with the analyzers and the counting of the stages."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from itertools import chain, islice, repeat
 from typing import Any, NamedTuple, TypeAlias, TypeVar
 
@@ -18,6 +19,8 @@ from seq2sparse.stages.vectorize.tf import TermFrequencies, count_terms
 Matrix: TypeAlias = "csr_matrix[Any]"
 _Batch = TypeVar("_Batch")
 _Outcome = TypeVar("_Outcome")
+# Under this, the hundred array calls of `count` cost several times as much as a Counter.
+_FEW_TOKENS = 1500
 
 
 class Counted(NamedTuple):
@@ -52,17 +55,37 @@ def count(tokens: Tokens, shortest: int, longest: int) -> Counted:
     return counted
 
 
-def look_up(terms: pa.StringArray, ids: Mapping[str, int]) -> Ints:
+def count_known(tokens: Tokens, shortest: int, longest: int, ids: Mapping[str, int]) -> TermFrequencies:
+    """Counts, by their ids, the n-grams of these sizes that have one."""
+    if len(tokens.offsets) == 2 and len(tokens.ids) < _FEW_TOKENS:
+        return _count_one_text(tokens, shortest, longest, ids)
+    counted = count(tokens, shortest, longest)
+    return counted.in_columns(_look_up(counted.terms.to_pylist(), ids))
+
+
+def _count_one_text(tokens: Tokens, shortest: int, longest: int, ids: Mapping[str, int]) -> TermFrequencies:
+    words = list(map(tokens.vocabulary.to_pylist().__getitem__, tokens.ids.tolist()))
+    counts: Counter[str] = Counter()
+    for size in range(shortest, longest + 1):
+        counts.update(map(" ".join, zip(*(words[first:] for first in range(size)), strict=False)))
+    columns = _look_up(counts, ids)
+    order = columns.argsort()[np.count_nonzero(columns < 0) :]
+    values = np.fromiter(counts.values(), np.int64, len(counts))
+    return TermFrequencies(np.array([0, len(order)], np.int32), columns.take(order), values.take(order))
+
+
+def _look_up(terms: Collection[str], ids: Mapping[str, int]) -> Ints:
     """-1 for a term that is not there."""
-    return np.fromiter(map(ids.get, terms.to_pylist(), repeat(-1)), np.int32, len(terms))
+    return np.fromiter(map(ids.get, terms, repeat(-1)), np.int32, len(terms))
 
 
-def stack(blocks: list[tuple[Ints, Ints, Any]], columns: int, dtype: Any) -> Matrix:
+def stack(blocks: Sequence[tuple[Ints, Ints, Any]], columns: int, dtype: Any) -> Matrix:
     """One matrix from the offsets, columns and values of each batch."""
-    offsets, indices, values = zip(*blocks, strict=True)
-    starts = offsets_of(np.concatenate([np.diff(block) for block in offsets]))
-    data = np.concatenate(values, dtype=dtype, casting="unsafe")
-    return csr_matrix((data, np.concatenate(indices), starts), (len(starts) - 1, columns))
+    offsets, indices, values = blocks[0]
+    if len(blocks) > 1:
+        offsets = offsets_of(np.concatenate([np.diff(block[0]) for block in blocks]))
+        indices, values = (np.concatenate([block[n] for block in blocks]) for n in (1, 2))
+    return csr_matrix((values.astype(dtype, copy=False), indices, offsets), (len(offsets) - 1, columns))
 
 
 def in_threads(task: Callable[[_Batch], _Outcome], batches: Iterator[_Batch]) -> list[_Outcome]:

@@ -8,7 +8,7 @@ import pyarrow as pa
 
 from seq2sparse.analysis.analyzer import analyze
 from seq2sparse.api.arguments import known, path_text
-from seq2sparse.api.counting import Matrix, count, free_cores, in_threads, look_up, stack
+from seq2sparse.api.counting import Matrix, count_known, free_cores, in_threads, stack
 from seq2sparse.api.keywords import AnyPath, ModelKeywords, StorageKeywords
 from seq2sparse.api.texts import Texts, text_batches
 from seq2sparse.arrays.basics import Floats, Ints, to_arrow
@@ -63,8 +63,7 @@ class Model:
     def _rows(self, query: bool, texts: pa.StringArray) -> tuple[Ints, Ints, Floats]:
         options = self._fitted.options
         tokens = analyze(options.analyzer, texts, texts)
-        counted = count(tokens, 1, options.max_ngram_size)
-        offsets, columns, counts = counted.in_columns(look_up(counted.terms, self._ids))
+        offsets, columns, counts = count_known(tokens, 1, options.max_ngram_size, self._ids)
         values = counts.astype(np.float64)
         if query:
             return offsets, columns, values

@@ -5,9 +5,8 @@ scikit-learn, so pyproject.toml bounds its version, and the tests run its own te
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import replace
-from functools import partial
 from importlib import import_module
 from typing import Any
 
@@ -18,7 +17,8 @@ from sklearn.feature_extraction import text
 from seq2sparse.analysis.analyzer import analyze
 from seq2sparse.analysis.filters import stop_filter
 from seq2sparse.analysis.tokenizers.characters import from_utf8
-from seq2sparse.api.counting import Counted, Matrix, count, in_threads, look_up, stack
+from seq2sparse.analysis.tokens import Tokens
+from seq2sparse.api.counting import Counted, Matrix, count, count_known, in_threads, stack
 from seq2sparse.api.texts import text_batches
 from seq2sparse.arrays.basics import Ints, to_arrow, to_numpy
 from seq2sparse.arrays.sorting import byte_order
@@ -27,6 +27,8 @@ from seq2sparse.options.tokens import AnalyzerSpec
 
 _TOKEN_PATTERN = r"(?u)\b\w\w+\b"
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# To transform fewer than this, scikit-learn's loop is done before our arrays are set up.
+_FEW_DOCUMENTS = 10
 # A subclass that replaces one of these has an analysis of its own.
 _ANALYSIS = ("build_analyzer", "build_preprocessor", "build_tokenizer", "_word_ngrams", "_char_wb_ngrams")
 
@@ -35,8 +37,8 @@ class CountVectorizer(text.CountVectorizer):  # type: ignore[misc]
     __doc__ = text.CountVectorizer.__doc__
 
     def _count_vocab(self, raw_documents: Iterable[Any], fixed_vocab: bool) -> tuple[dict[str, int], Matrix]:
-        self.build_analyzer()  # For its warnings and errors.
-        spec = self._analyzer_spec()
+        is_few = fixed_vocab and isinstance(raw_documents, Sized) and len(raw_documents) < _FEW_DOCUMENTS
+        spec = None if is_few else self._analyzer_spec()
         if spec and (spec.char_ngrams or spec.token_pattern):
             # Half of a surrogate pair could be part of such a term, and Arrow cannot hold one.
             raw_documents = list(raw_documents)
@@ -44,16 +46,18 @@ class CountVectorizer(text.CountVectorizer):  # type: ignore[misc]
                 spec = None
         if not spec:
             return super()._count_vocab(raw_documents, fixed_vocab)  # type: ignore[no-any-return]
-        stop_words, sizes = (None, (1, 1)) if spec.char_ngrams else (self.get_stop_words(), self.ngram_range)
-        counter = partial(_count, spec, stop_words, sizes)
-        batches = text_batches(self._texts(raw_documents))
+
+        tokenize, batches = self._tokenizer(spec), text_batches(self._texts(raw_documents))
+        shortest, longest = (1, 1) if spec.char_ngrams else map(int, self.ngram_range)
         if fixed_vocab:
             vocabulary = self.vocabulary_
-            blocks = in_threads(lambda texts: _known_terms(counter(texts), vocabulary), batches)
+            blocks = in_threads(
+                lambda texts: count_known(tokenize(texts), shortest, longest, vocabulary), batches
+            )
         else:
-            counted = in_threads(counter, batches)
+            counted = in_threads(lambda texts: count(tokenize(texts), shortest, longest), batches)
             if not any(len(batch.terms) for batch in counted):
-                return super()._count_vocab([], fixed_vocab)  # type: ignore[no-any-return]
+                super()._count_vocab([], fixed_vocab)  # Raises the error for an empty vocabulary.
             terms, columns = _merge_terms(counted)
             vocabulary = dict(zip(terms, range(len(terms)), strict=True))
             blocks = in_threads(lambda pair: pair[0].in_columns(pair[1]), zip(counted, columns, strict=True))
@@ -61,15 +65,18 @@ class CountVectorizer(text.CountVectorizer):  # type: ignore[misc]
 
     def _analyzer_spec(self) -> AnalyzerSpec | None:
         """Our analyzer for these parameters, or None if only scikit-learn's code will do."""
+        if self.analyzer not in ("word", "char_wb") or any(map(self._replaces, _ANALYSIS)):
+            return None
+        self.build_analyzer()  # For its warnings and errors.
         shortest, longest = self.ngram_range
-        if not 1 <= shortest <= longest <= MAX_NGRAM_SIZE or any(map(self._replaces, _ANALYSIS)):
+        if not 1 <= shortest <= longest <= MAX_NGRAM_SIZE:
             return None
         spec = AnalyzerSpec("sklearn", keep_case=True)
         if not self._preprocesses_in_python():
             spec = replace(spec, keep_case=not self.lowercase, strip_accents=bool(self.strip_accents))
         if self.analyzer == "char_wb":
             return replace(spec, char_ngrams=f"{shortest}-{longest}")
-        if self.analyzer != "word" or self.tokenizer:
+        if self.tokenizer:
             return None
         if self.token_pattern == _TOKEN_PATTERN:
             return spec
@@ -80,6 +87,18 @@ class CountVectorizer(text.CountVectorizer):  # type: ignore[misc]
 
     def _preprocesses_in_python(self) -> bool:
         return bool(self.preprocessor) or self.strip_accents not in (None, "unicode")
+
+    def _tokenizer(self, spec: AnalyzerSpec) -> Callable[[pa.StringArray], Tokens]:
+        # These are not given to the analyzer, which would put them in lower case as it does the text.
+        given = () if spec.char_ngrams else self.get_stop_words() or ()
+        stop_words = [word.encode() for word in given if isinstance(word, str) and not _has_surrogate(word)]
+        drop_stop_words = stop_filter(from_utf8(stop_words))
+
+        def tokenize(texts: pa.StringArray) -> Tokens:
+            tokens = analyze(spec, texts, texts)
+            return tokens.as_terms(drop_stop_words(tokens.vocabulary)) if stop_words else tokens
+
+        return tokenize
 
     def _texts(self, raw_documents: Iterable[Any]) -> Iterator[str]:
         preprocess = self.build_preprocessor() if self._preprocesses_in_python() else lambda same: same
@@ -117,23 +136,6 @@ def _has_surrogate(document: object) -> bool:
 def _is_plain(pattern: str) -> bool:
     """Whether each token is a whole match, and none is empty. `re` has no public way to tell the latter."""
     return not re.compile(pattern).groups and import_module("re._parser").parse(pattern).getwidth()[0] > 0
-
-
-def _count(
-    spec: AnalyzerSpec, stop_words: Iterable[Any] | None, sizes: tuple[int, int], texts: pa.StringArray
-) -> Counted:
-    tokens = analyze(spec, texts, texts)
-    if stop_words:
-        # Not through the analyzer, which would put them in lower case as it does the text.
-        words = from_utf8(
-            [word.encode() for word in stop_words if isinstance(word, str) and not _has_surrogate(word)]
-        )
-        tokens = tokens.as_terms(stop_filter(words)(tokens.vocabulary))
-    return count(tokens, *map(int, sizes))
-
-
-def _known_terms(counted: Counted, vocabulary: dict[str, int]) -> tuple[Ints, Ints, Ints]:
-    return counted.in_columns(look_up(counted.terms, vocabulary))
 
 
 def _merge_terms(counted: list[Counted]) -> tuple[list[str], list[Ints]]:
