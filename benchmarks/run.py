@@ -2,7 +2,8 @@
 
     python benchmarks/run.py [SECTION ...] [--work FOLDER]
 
-It needs ../shared and Linux. `cluster` also needs Java, and WEBHDFS_URL from scripts/local-hdfs.
+It needs ../shared and Linux. `cluster` also needs Java, and WEBHDFS_URL from scripts/local-hdfs;
+`s3` needs the variables of scripts/local-s3.
 """
 
 import argparse
@@ -15,6 +16,7 @@ from pathlib import Path
 from corpora import SHARED, Corpora
 from many_files import many_files, one_gzip
 from measure import Command, best_times, peaks
+from object_storage import s3_beside_local
 from reading import reading
 from table_shapes import one_csv, table_shapes
 from token_options import character_ngrams, token_options
@@ -162,6 +164,9 @@ class Bench:
         yield "`--memory 512M`, one run", "Time", "Peak memory", "Peak disk", "Output"
         yield "10 GB", _s(found.seconds), _mib(found.memory), _mb(found.disk), _mb(found.output)
 
+    def s3(self) -> Iterator[Row]:
+        return s3_beside_local(PROGRAM, self.corpora.text(1), self.out)
+
     def cluster(self) -> Iterator[Row]:
         from seq2sparse.storage.location import Piece
         from seq2sparse.storage.resolve import Resolver
@@ -204,7 +209,7 @@ SECTIONS = (
     "tokens",
     "characters",
 )
-ON_REQUEST = ("huge", "files", "cluster")
+ON_REQUEST = ("huge", "files", "cluster", "s3")
 
 
 def _s(seconds: float) -> str:

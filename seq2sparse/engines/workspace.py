@@ -60,7 +60,7 @@ class Workspace:
 
     @property
     def uploads(self) -> bool:
-        """Whether the output is on HDFS and the scratch space is not."""
+        """Whether the output is on a server and the scratch space is not."""
         return self.scratch.is_local and not self.pending.is_local
 
 

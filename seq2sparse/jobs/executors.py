@@ -13,7 +13,7 @@ from seq2sparse.storage.location import Location
 from seq2sparse.storage.publish.output import Output
 
 _SAMPLED_FILES = 32
-_SHARE = "put it on HDFS, or on a mount that every node has at that path"
+_SHARE = "put it on HDFS or S3, or on a mount that every node has at that path"
 
 
 def cluster_budget(run: RunOptions, cores: int, is_local: bool) -> Budget:

@@ -1,1 +1,1 @@
-"""Where bytes live (local disks, WebHDFS, HDFS), and how a result is published safely."""
+"""Where bytes live (local disks, HDFS, S3), and how a result is published safely."""

@@ -52,6 +52,10 @@ class Sink(ABC):
 
 class FileSystem(ABC):
     is_local: ClassVar[bool]
+    has_folders: ClassVar[bool] = True
+    """False for an object store, where a folder is only a prefix, and a rename is a copy and a delete."""
+    writes_break_off: ClassVar[bool] = True
+    """Whether a write may fail midway for a passing reason, so that all of it must be sent again."""
     has_aliases: ClassVar[bool] = False
     """Whether two that differ may still be one storage."""
 
@@ -88,7 +92,16 @@ class FileSystem(ABC):
 
     @abstractmethod
     def rename(self, source: str, target: str) -> None:
-        """In one step. A file replaces a file, and a folder an empty folder; anything else fails."""
+        """A file replaces a file, and a folder an empty folder. With `has_folders`, in one step."""
+
+    def undo_rename(self, source: str, target: str) -> None:
+        """Takes back a rename, which may have failed at any point."""
+        if not self.is_link(source) and self.status(source) is None:
+            self.rename(target, source)
+
+    def touch(self, path: str) -> None:
+        """Renews the time of a file that exists. Only a storage without folders needs this."""
+        raise NotImplementedError
 
     @abstractmethod
     def remove(self, path: str) -> None:

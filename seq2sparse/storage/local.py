@@ -20,6 +20,7 @@ _DESCRIPTOR_PATH = re.compile(r"/(?:dev|proc/self)/fd/(\d+)")
 @dataclass(frozen=True)
 class LocalFileSystem(FileSystem):
     is_local = True
+    writes_break_off = False
 
     def status(self, path: str) -> Status | None:
         try:

@@ -161,7 +161,8 @@ class Location:
         With `durable` it is on disk when the block ends. After a failure a part of it may remain.
         """
         with reporting("write", self):
-            start = self.file_system.create if self.is_local else partial(ResendingSink, self.file_system)
+            resends = self.file_system.writes_break_off
+            start = partial(ResendingSink, self.file_system) if resends else self.file_system.create
             sink = start(self.path, durable)
         with sink, Writer(sink, self) as writer:
             yield cast(BinaryIO, writer)

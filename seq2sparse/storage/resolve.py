@@ -133,7 +133,9 @@ def recalled(text: str, base: Location, near: Location) -> Location | None:
 def _split(url: re.Match[str]) -> tuple[str, str, str]:
     """The scheme, authority and path. A URL with a secret in it is refused without being repeated."""
     scheme, authority, path = url["scheme"].lower(), url["authority"] or "", url["path"] or "/"
-    if scheme in STORAGES and ("@" in authority or re.search("[?&]delegation=", url[0])):
+    if scheme in STORAGES and (
+        "@" in authority or re.search("[?&](delegation|X-Amz-[\\w-]+|Signature)=", url[0])
+    ):
         raise OptionError(
             f"a {scheme}:// path takes no user, password or token; set {STORAGES[scheme].credentials}"
         )

@@ -179,6 +179,12 @@ def test_overwrite_spares_the_inputs_of_a_model_and_of_a_run_further_down():
     refused("transform --model model -i p.seq -o X -ow", "c.seq", "X/second/_run.json")
 
 
+def test_a_tool_spares_a_recorded_input_that_looks_like_its_own_output():
+    write_corpus(Path("X/part-m-00000"), CORPUS_C)
+    do("-i X -o X")
+    refused("seqdirectory -i texts -o X", "part-m-00000", "that run's input")
+
+
 def test_a_relative_input_of_version_1_is_found_from_anywhere(monkeypatch):
     write_corpus(Path("model/corpus.seq"), CORPUS_C)
     mine("corpus.seq")

@@ -2,6 +2,7 @@ import pytest
 
 from seq2sparse.storage.resolve import Resolver
 from tests.support.hdfs import TRANSPORTS, hdfs, hdfs_path, hdfs_url  # noqa: F401
+from tests.support.s3 import relay, s3_url  # noqa: F401
 
 
 @pytest.fixture(autouse=True)
@@ -20,11 +21,13 @@ def local(tmp_path):
     return Resolver().locate(str(tmp_path))
 
 
-@pytest.fixture(params=["local", *TRANSPORTS])
+@pytest.fixture(params=["local", *TRANSPORTS, "s3"])
 def root(request):
     """An empty folder on each kind of storage."""
     if request.param == "local":
         return request.getfixturevalue("local")
+    if request.param == "s3":
+        return Resolver().locate(request.getfixturevalue("s3_url"))
     path = request.getfixturevalue("hdfs_path")
     return Resolver().locate(request.getfixturevalue("hdfs").url(request.param, path))
 

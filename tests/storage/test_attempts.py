@@ -7,7 +7,7 @@ import requests
 
 from seq2sparse.errors import StorageError
 from seq2sparse.storage.attempts import PassingError, ResendingSink
-from seq2sparse.storage.hdfs.remote_files import RemoteSink
+from seq2sparse.storage.hdfs.remote_sink import RemoteSink
 from seq2sparse.storage.resolve import Resolver
 from tests.storage.trees import leftovers, names, output, read, run
 

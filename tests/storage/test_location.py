@@ -68,15 +68,18 @@ def test_stat_and_list(root):
 
 def test_failures_are_one_line_and_name_the_path(root):
     write(root, {"file": b"", "folder/x": b""})
-    for action, name in [
+    of_folders = [
         (lambda at: at.list(), "file"),
         (lambda at: at.list(), "missing"),
-        (lambda at: at.read_bytes(), "missing"),
-        (lambda at: at.read_bytes(), "folder"),
-        (lambda at: at.read_range(0, 1), "missing"),
         (lambda at: at.concatenate([b"x"]), "folder"),
         (lambda at: at.concatenate([b"x"]), "file/under"),
         (lambda at: at.mkdirs(), "file"),
+    ]
+    for action, name in [
+        *(of_folders if root.file_system.has_folders else []),
+        (lambda at: at.read_bytes(), "missing"),
+        (lambda at: at.read_bytes(), "folder"),
+        (lambda at: at.read_range(0, 1), "missing"),
         (lambda at: at.rename(root / "other"), "missing"),
     ]:
         with pytest.raises(StorageError) as caught:
@@ -168,7 +171,8 @@ def test_rename_replaces_a_file_and_never_nests(root):
     write(root, {"a": b"1", "b": b"2", "d/x": b"", "full/y": b""})
     (root / "empty").mkdirs()
     (root / "a").rename(root / "b")
-    for source, target in [("d", "full"), ("b", "full"), ("b", "empty"), ("d", "b")]:
+    of_folders = [("b", "empty"), ("d", "b")] if root.file_system.has_folders else []
+    for source, target in [("d", "full"), ("b", "full"), *of_folders]:
         with pytest.raises(StorageError, match="cannot rename"):
             (root / source).rename(root / target)
     (root / "d").rename(root / "empty")

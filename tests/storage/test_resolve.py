@@ -29,7 +29,11 @@ def test_file_urls_are_local_and_literal(text):
     ("text", "message"),
     [
         ("", "unset"),
-        ("s3a://bucket/x", "s3a:// is not supported"),
+        ("gs://bucket/x", "gs:// is not supported"),
+        ("s3:///x", "names no bucket"),
+        ("s3a://key:secret@bucket/x", "takes no user"),
+        ("s3://key:secret/more@bucket/x", "name alone"),
+        ("s3://bucket/x?X-Amz-Signature=secret", "takes no user"),
         ("file://tmp/x", "three slashes"),
         ("hdfs:///x", "names no NameNode"),
         ("webhdfs://nn:port/x", "host:port"),

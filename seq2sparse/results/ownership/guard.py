@@ -61,6 +61,10 @@ class FolderGuard:
         if not (self.overwrite and (survey.has_run or self.is_mahouts)):
             self._protect_strangers(strangers.values(), survey.has_run)
         records = self._look_inside(survey.entries[name] for name in doomed)
+        if not self.command and survey.record:
+            # A job has run on what this tool wrote here, so that is now its corpus.
+            strangers |= {name: self.folder / name for name in survey.own if not name.startswith(".")}
+            records.append(survey.record)
         if strangers:
             self._protect_sources(strangers, [*records, *_records_near(self.reads.named)])
         return doomed
@@ -74,6 +78,10 @@ class FolderGuard:
             sources = earlier.sources(self.folder)
             also_read += [place for place in sources if self.folder.contains(place) and place.stat()]
         return describe(self.folder, files, inputs, [*also_read, *self.reads.linked])
+
+    @property
+    def _action(self) -> str:
+        return "-ow would delete" if self.overwrite else "the result would replace"
 
     def _must_go(self, name: str, survey: Survey, incoming: Collection[str]) -> bool:
         if name.startswith(WORK_PREFIX):
@@ -106,9 +114,8 @@ class FolderGuard:
 
     def _protect_strangers(self, files: Iterable[Location], has_run: bool) -> None:
         for file in files:
-            action = "-ow would delete" if self.overwrite else "the result would replace"
             why = "" if has_run else f", and {self.folder} shows no earlier run of it"
-            raise OptionError(f"{action} {file}, which this command did not write{why}; {_REMOVE}")
+            raise OptionError(f"{self._action} {file}, which this command did not write{why}; {_REMOVE}")
 
     def _look_inside(self, doomed: Iterable[Entry]) -> list[Record]:
         """Refuses to remove a live run's files, and gives the records of the finished runs that would go."""
@@ -135,8 +142,8 @@ class FolderGuard:
                 if (name in strangers or not name) and place.stat():
                     lost = place if name else next(iter(strangers.values()))
                     raise OptionError(
-                        f"-ow would delete {lost}, which {record.folder / MANIFEST} names as that run's "
-                        "input; choose another -o, or leave out -ow"
+                        f"{self._action} {lost}, which {record.folder / MANIFEST} names as that run's input; "
+                        f"{_REMOVE}"
                     )
 
 

@@ -11,8 +11,9 @@ from seq2sparse.storage.attempts import UnderOwnName
 from seq2sparse.storage.filesystem import FileSystem, Sink, Status
 from seq2sparse.storage.hdfs.cluster import Cluster
 from seq2sparse.storage.hdfs.connections import connections
-from seq2sparse.storage.hdfs.remote_files import RemoteFile, RemoteSink
+from seq2sparse.storage.hdfs.remote_sink import RemoteSink
 from seq2sparse.storage.hdfs.transport import Inode, Transport
+from seq2sparse.storage.remote_file import RemoteFile
 
 T = TypeVar("T")
 

@@ -41,17 +41,20 @@ class FileLock:
 
 
 class Lease:
-    """A folder whose time is kept fresh by renaming its one child.
+    """A folder whose time is kept fresh by renaming its one child; or an object, by touching it.
 
-    A rename is stamped by the server's clock, so the clients' clocks do not matter. It needs no
-    DataNode, and it cannot bring back a lease that another run has ended.
+    Either is stamped by the server's clock, so the clients' clocks do not matter. Neither needs a
+    DataNode, or can bring back a lease that another run has ended.
     """
 
     def __init__(self, location: Location) -> None:
         self._location = location
         self._released = threading.Event()
         self._renewing = threading.Lock()
-        (location / "0").mkdirs()
+        if location.file_system.has_folders:
+            (location / "0").mkdirs()
+        else:
+            location.concatenate([])
         threading.Thread(target=self._keep_fresh, args=[RENEW_SECONDS], daemon=True).start()
 
     def _keep_fresh(self, interval: float) -> None:
@@ -62,13 +65,26 @@ class Lease:
     def is_held(self) -> bool:
         """Also renews it."""
         with self._renewing:
+            if not self._location.file_system.has_folders:
+                return self._touch()
             children = self._location.list() if self._location.stat() else []
             for child in children:
                 child.location.rename(self._location / str(int(child.location.name) + 1))
             return bool(children)
 
+    def _touch(self) -> bool:
+        with reporting("renew", self._location), suppress(FileNotFoundError):
+            self._location.file_system.touch(self._location.path)
+            return True
+        return False
+
     def release(self) -> None:
         self._released.set()
+
+    def wait_for_renewal(self) -> None:
+        """A touch that is under way as the object is deleted could bring it back."""
+        with self._renewing:
+            pass
 
 
 def acquire(location: Location) -> FileLock | Lease:

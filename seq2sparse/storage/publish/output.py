@@ -87,7 +87,7 @@ class Output:
         flags = [output.folder / output.guard.artifacts.unfinished_flag for output in outputs]
         # An earlier run's flag stays until its mix has been replaced.
         removable = [flag for flag in flags if not exists(flag)]
-        swap = Swap([output.folder for output in outputs])
+        swap = Swap([output.folder for output in outputs], [output._work.confirm for output in outputs])
         try:
             for flag in flags:
                 flag.mkdirs()

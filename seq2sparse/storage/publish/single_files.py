@@ -62,11 +62,12 @@ def _swap_files(spaces: dict[Location, WorkFolder]) -> None:
         arriving.append(Move(space.folder / "new", file))
     leaving = [move for move in leaving if exists(move.source)]
     folders = list(dict.fromkeys(file.parent for file in spaces))
+    swap = Swap(folders, [space.confirm for space in spaces.values()])
     if len(spaces) > 1:
-        Swap(folders).run(leaving[:1], leaving[1:], arriving[1:], arriving[:1])
+        swap.run(leaving[:1], leaving[1:], arriving[1:], arriving[:1])
     else:
         # With the old file gone there is nothing to go back to, so this rename is never undone.
-        Swap(folders).run(leaving)
+        swap.run(leaving)
         for source, target in arriving:
             source.rename(target)
             target.parent.sync()

@@ -1,13 +1,13 @@
 """Replaces old names by new ones, in an order that never shows a mix as complete."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
 from seq2sparse.errors import StorageError
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.publish.cleanup import in_time
-from seq2sparse.storage.streams import is_outage
+from seq2sparse.storage.streams import is_outage, reporting
 
 
 class Move(NamedTuple):
@@ -16,10 +16,15 @@ class Move(NamedTuple):
 
 
 class Swap:
-    """Renames in phases, each on disk before the next begins. A failure undoes them, last first."""
+    """Renames in phases, each on disk before the next begins. A failure undoes them, last first.
 
-    def __init__(self, folders: Sequence[Location]) -> None:
+    `confirm` raises if another run has taken over, as it may while this one is suspended.
+    """
+
+    def __init__(self, folders: Sequence[Location], confirm: Sequence[Callable[[], None]]) -> None:
         self._folders = folders
+        # Where there are folders, that run has removed this one's, so every rename fails by itself.
+        self._confirm = [] if all(folder.file_system.has_folders for folder in folders) else confirm
         self._begun: list[list[Move]] = []
         self.is_half_done = False
 
@@ -29,6 +34,7 @@ class Swap:
             for phase in filter(None, phases):
                 self._begun.append([])
                 for move in phase:
+                    self._check_locks()
                     # Noted first, since a rename can take effect and still raise.
                     self._begun[-1].append(move)
                     move.source.rename(move.target)
@@ -45,10 +51,15 @@ class Swap:
     def _undo(self) -> None:
         for phase in reversed(self._begun):
             for source, target in reversed(phase):
-                if not exists(source):
-                    target.rename(source)
+                self._check_locks()
+                with reporting("rename", f"{target} to {source}"):
+                    source.file_system.undo_rename(source.path, target.path)
             with suppress(StorageError):  # A disk that cannot flush is no reason to lose the old result.
                 self._sync()
+
+    def _check_locks(self) -> None:
+        for confirm in self._confirm:
+            confirm()
 
     def _sync(self) -> None:
         for folder in self._folders:

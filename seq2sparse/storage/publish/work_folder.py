@@ -52,6 +52,8 @@ class WorkFolder:
         above = self._parent
         while above.stat() is None:
             self._made.append(above)
+            if not above.file_system.has_folders:
+                break  # Nothing above needs making, and a policy may forbid a look at it.
             above = above.parent
         try:
             self._parent.mkdirs()
@@ -89,6 +91,8 @@ class WorkFolder:
 
     def _remove(self) -> None:
         # A failure here must not hide the run's own error, or fail a finished run: the next one clears up.
+        if isinstance(self._lock, lock.Lease) and not self.folder.file_system.has_folders:
+            self._lock.wait_for_renewal()
         with suppress(StorageError):
             _lock_of(self.folder).remove()
         with suppress(StorageError):

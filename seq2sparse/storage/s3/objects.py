@@ -1,0 +1,169 @@
+"""A bucket as a file system.
+
+A folder is a prefix of keys, and an empty one is an empty object whose key ends in a slash. A rename is a
+copy and then a delete. Reads and listings show every write that has been answered, as S3 promises.
+"""
+
+import errno
+import io
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from seq2sparse.limits import MIB
+from seq2sparse.storage.filesystem import FileSystem, Sink, Status
+from seq2sparse.storage.remote_file import RemoteFile
+from seq2sparse.storage.s3.bucket import Bucket, in_parallel
+from seq2sparse.storage.s3.uploads import Upload, abort_uploads, copy
+
+# Reads start small, since many want only a file's head, and grow while the reader goes on.
+_FIRST_READ_BYTES, _MOST_READ_BYTES = 128 << 10, 4 * MIB
+_DELETES_AT_ONCE = 1000
+_FOLDER = Status(True, 0, 0.0)
+
+
+@dataclass(frozen=True)
+class S3FileSystem(FileSystem):
+    bucket: Bucket
+    is_local = False
+    has_folders = False
+    writes_break_off = False
+
+    def status(self, path: str) -> Status | None:
+        try:
+            found = self.bucket.call("head_object", Key=path[1:]) if path != "/" else None
+        except FileNotFoundError:
+            found = None
+        except OSError as error:
+            # The answer to HEAD gives no reason. That to a listing does, and a policy may allow only that.
+            if error.errno == errno.EIO or not self._first_keys(path, 1):
+                raise
+            return _FOLDER
+        # Some tools mark a folder by an empty object of its name.
+        if (not found or not found["ContentLength"]) and (self._first_keys(path, 1) or path == "/"):
+            return _FOLDER
+        return _file(found["ContentLength"], found) if found else None
+
+    def list(self, path: str) -> Iterator[tuple[str, Status]]:
+        prefix, folders, empty = _prefix(path), set(), {}
+        for page in self.bucket.pages("list_objects_v2", Prefix=prefix, Delimiter="/"):
+            folders |= {found["Prefix"][len(prefix) : -1] for found in page.get("CommonPrefixes", [])}
+            for found in page.get("Contents", []):
+                name = found["Key"][len(prefix) :]
+                if found["Size"] and name:
+                    yield name, _file(found["Size"], found)
+                elif name and not name.endswith("_$folder$"):  # Hadoop's and EMR's mark of a folder.
+                    empty[name] = _file(0, found)
+        if "" in folders:
+            raise OSError(
+                errno.EINVAL, f"some keys begin with {prefix + '/'!r}, which no path can; rename them"
+            )
+        yield from (empty | dict.fromkeys(folders, _FOLDER)).items()
+
+    def open(self, path: str) -> io.RawIOBase:
+        found = self.bucket.call("head_object", Key=path[1:])
+
+        def chunks(offset: int) -> Generator[bytes, None, None]:
+            length = _FIRST_READ_BYTES
+            while offset < found["ContentLength"]:
+                yield self.bucket.read(path[1:], offset, length, IfMatch=found["ETag"])
+                offset, length = offset + length, min(4 * length, _MOST_READ_BYTES)
+
+        return RemoteFile(found["ContentLength"], chunks)
+
+    def read_range(self, path: str, offset: int, length: int) -> bytes:
+        try:
+            return self.bucket.read(path[1:], offset, length) if length else b""
+        except OSError as error:
+            if error.errno != errno.ERANGE:
+                raise
+            return b""
+
+    def create(self, path: str, durable: bool) -> Sink:
+        return Upload(self.bucket, path[1:])
+
+    def mkdirs(self, path: str, private: bool) -> None:
+        if not self._first_keys(path, 1) and path != "/":
+            self.bucket.call("put_object", Key=_prefix(path))
+
+    def rename(self, source: str, target: str) -> None:
+        objects = self._objects(source)
+        if not objects:
+            raise OSError(errno.ENOENT, "no such object")
+        if any(key != _prefix(target) for key in self._first_keys(target, 2)):
+            raise OSError(errno.ENOTEMPTY, "a folder of that name holds files")
+        self._move(objects, source, target)
+
+    def undo_rename(self, source: str, target: str) -> None:
+        """Whether it stopped among the copies or among the deletes, each object is whole in one place."""
+        self._move(self._objects(target), target, source)
+
+    def _move(self, objects: dict[str, int], source: str, target: str) -> None:
+        def copy_one(key: str) -> None:
+            new_key = target[1:] + key.removeprefix(source[1:])
+            if key.endswith("/"):
+                self.bucket.call("put_object", Key=new_key)
+            else:
+                copy(self.bucket, key, new_key, objects[key])
+
+        # Hadoop and Spark trust a folder's _SUCCESS, so it never stands beside a part of the folder.
+        markers = [key for key in objects if key.endswith("/_SUCCESS")]
+        others = [key for key in objects if not key.endswith("/_SUCCESS")]
+        filled = {key[: key.rstrip("/").rfind("/") + 1] for key in objects}
+        in_parallel(copy_one, [key for key in others if key not in filled])
+        in_parallel(copy_one, markers)
+        self._delete(markers)
+        self._delete(others)
+
+    def touch(self, path: str) -> None:
+        """A copy onto itself, which unlike a PUT cannot bring back an object that has been deleted."""
+        origin = {"Bucket": self.bucket.name, "Key": path[1:]}
+        self.bucket.call("copy_object", Key=path[1:], CopySource=origin, MetadataDirective="REPLACE")
+
+    def remove(self, path: str) -> None:
+        objects = self._objects(path)
+        if path[1:] not in objects:
+            abort_uploads(self.bucket, _prefix(path), is_folder=True)
+        self._delete([*objects])
+
+    def remove_empty_folder(self, path: str) -> None:
+        """Removes its mark in any case, since a folder with files needs none."""
+        self._delete([_prefix(path)])
+
+    def vital_folders(self) -> dict[str, str]:
+        return {"the whole bucket": "/"}
+
+    def _first_keys(self, folder: str, count: int) -> Sequence[str]:
+        # A page may be empty although more follow, so this is not just one request.
+        limits = {"PageSize": count, "MaxItems": count}
+        pages = self.bucket.pages("list_objects_v2", Prefix=_prefix(folder), PaginationConfig=limits)
+        return [found["Key"] for page in pages for found in page.get("Contents") or []]
+
+    def _objects(self, path: str) -> dict[str, int]:
+        """The size of the object, and of all those in the folder, by key."""
+        pages = self.bucket.pages("list_objects_v2", Prefix=_prefix(path))
+        sizes = {found["Key"]: found["Size"] for page in pages for found in page.get("Contents", [])}
+        with suppress(FileNotFoundError):
+            sizes[path[1:]] = self.bucket.call("head_object", Key=path[1:])["ContentLength"]
+        return sizes
+
+    def _delete(self, keys: Sequence[str]) -> None:
+        for start in range(0, len(keys), _DELETES_AT_ONCE):
+            batch = keys[start : start + _DELETES_AT_ONCE]
+            if len(batch) > 1:
+                request = {"Objects": [{"Key": key} for key in batch], "Quiet": True}
+                answer = self.bucket.call("delete_objects", Delete=request)
+                batch = [error["Key"] for error in answer.get("Errors", [])]
+            # A request for each of the failed ones brings the usual retries and messages.
+            for key in batch:
+                self.bucket.call("delete_object", Key=key)
+
+
+def _prefix(folder: str) -> str:
+    return "" if folder == "/" else f"{folder[1:]}/"
+
+
+def _file(size: int, found: Any) -> Status:
+    """In whole seconds, since only a listing has more."""
+    return Status(False, size, float(int(found["LastModified"].timestamp())))
