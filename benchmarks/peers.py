@@ -23,6 +23,15 @@ def scikit_learn_char_wb(source: str, out: str) -> None:
     save_npz(out, vectorizer.fit_transform(pq.read_table(source)["text"].to_pylist()), compressed=False)
 
 
+def scikit_learn_hashing(source: str, out: str) -> None:
+    import pyarrow.parquet as pq
+    from scipy.sparse import save_npz
+    from sklearn.feature_extraction.text import HashingVectorizer
+
+    matrix = HashingVectorizer(alternate_sign=False).transform(pq.read_table(source)["text"].to_pylist())
+    save_npz(out, matrix, compressed=False)
+
+
 def duckdb_pairs(source: str, out: str) -> None:
     """The sorted table of `cooccur --format parquet`. Each pair is counted one way, and then mirrored."""
     import duckdb
@@ -50,5 +59,6 @@ if __name__ == "__main__":
     {
         "scikit-learn-bigrams": scikit_learn_bigrams,
         "scikit-learn-char-wb": scikit_learn_char_wb,
+        "scikit-learn-hashing": scikit_learn_hashing,
         "duckdb-pairs": duckdb_pairs,
     }[sys.argv[1]](*sys.argv[2:])

@@ -18,6 +18,8 @@ from many_files import many_files, one_gzip
 from measure import Command, best_times, peaks
 from object_storage import s3_beside_local
 from reading import reading
+from row_shapes import row_shapes
+from stable_ids import stable_ids
 from table_shapes import one_csv, table_shapes
 from token_options import character_ngrams, token_options
 
@@ -159,6 +161,12 @@ class Bench:
     def characters(self) -> Iterator[Row]:
         return character_ngrams(self)
 
+    def rows(self) -> Iterator[Row]:
+        return row_shapes(self.corpora, self.out, self.ours)
+
+    def ids(self) -> Iterator[Row]:
+        return stable_ids(self.corpora, self.out, self.ours)
+
     def huge(self) -> Iterator[Row]:
         found = peaks(self.ours(self.corpora.text(50), *BUDGET), self.out)
         yield "`--memory 512M`, one run", "Time", "Peak memory", "Peak disk", "Output"
@@ -208,6 +216,8 @@ SECTIONS = (
     "reading",
     "tokens",
     "characters",
+    "rows",
+    "ids",
 )
 ON_REQUEST = ("huge", "files", "cluster", "s3")
 

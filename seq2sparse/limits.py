@@ -5,6 +5,8 @@ MIB = 1 << 20
 MAX_RECORD_BYTES = 1 << 30
 # A named vector stores its key behind a 16-bit length.
 MAX_KEY_BYTES = (1 << 16) - 1
+# A vector's size is a Java int.
+MAX_HASH_BITS = 30
 MAX_NGRAM_SIZE = 16
 # Term ids are Java ints.
 MAX_TERMS = (1 << 31) - 1

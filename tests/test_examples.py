@@ -1,3 +1,4 @@
+import json
 import os
 import re
 import shutil
@@ -8,7 +9,14 @@ from pathlib import Path
 import pytest
 
 from tests.support.paths import ROOT, require, shared
-from tests.support.running import counts, ok, vectors
+from tests.support.running import counts, dictionary, ok, vectors
+
+KILLED_WHILE_WRITING = """
+import os, signal, sys
+from seq2sparse import cli
+os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)
+cli.run(sys.argv[1:])
+"""
 
 
 @pytest.fixture
@@ -54,3 +62,30 @@ def test_accuracy_is_within_two_points_of_scikit_learn():
     printed = subprocess.check_output(command, text=True)
     ours, theirs = map(float, re.findall(r"([\d.]+)%", printed))
     assert theirs > 80 and abs(ours - theirs) <= 2
+
+
+def test_three_nights(examples):
+    """The second day is empty, and the third night's first run is killed."""
+    folder, days = examples / "nightly", sorted((examples / "nightly/sample").iterdir())
+    (folder / "days").mkdir()
+    shutil.copy(days[0], folder / "days")
+    assert make(folder)[0] == 0
+    ids, classifier = dictionary(folder / "build/all"), (folder / "build/classifier.joblib").stat()
+    shutil.copy(days[1], folder / "days")
+    assert make(folder)[0] == 0 and counts(folder / "build/days/day-2")["vectors"] == 0
+
+    shutil.copy(days[2], folder / "days")
+    (folder / "killed.py").write_text(KILLED_WHILE_WRITING)
+    assert make(folder, "SEQ2SPARSE=python3 killed.py")[0] == 2
+    assert list((folder / "build/all").glob(".seq2sparse-*")) and dictionary(folder / "build/all") == ids
+    code, commands = make(folder)
+    assert (code, len(commands)) == (0, 3) and not list((folder / "build/all").glob(".seq2sparse-*"))
+
+    grown = dictionary(folder / "build/all")
+    assert ids.items() < grown.items() and list(grown) != sorted(grown)
+    assert (folder / "build/classifier.joblib").stat().st_mtime_ns == classifier.st_mtime_ns
+    rows = [json.loads(line) for day in days for line in day.read_text().splitlines()]
+    assert (folder / "build/predictions.tsv").read_text() == "".join(
+        f"{r['id']}\t{r['label']}\n" for r in rows
+    )
+    assert make(folder) == (0, [])

@@ -13,7 +13,7 @@ from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.arrays.basics import Ints, offsets_of
 from seq2sparse.engines.budget import Budget, usable_cores
 from seq2sparse.engines.threads import map_in_threads
-from seq2sparse.stages.vectorize.local_terms import find_terms
+from seq2sparse.stages.vectorize.local_terms import LocalTerms, find_terms
 from seq2sparse.stages.vectorize.tf import TermFrequencies, count_terms
 
 Matrix: TypeAlias = "csr_matrix[Any]"
@@ -48,6 +48,7 @@ def count(tokens: Tokens, shortest: int, longest: int) -> Counted:
     """Counts the n-grams of these sizes."""
     found = find_terms(tokens, longest)
     frequencies = count_terms(found.by_size, len(found.terms), Budget.batch_entries)
+    assert isinstance(found.terms, LocalTerms)
     first = sum(map(len, [found.terms.words, *found.terms.ngrams][: shortest - 1]))
     counted = Counted(found.terms.spell(np.arange(first, len(found.terms))), frequencies)
     if first:

@@ -72,6 +72,9 @@ class VectorKeywords(JobKeywords, total=False):
 
 
 class VectorizeKeywords(VectorKeywords, total=False):
+    ids_from: AnyPath | None
+    vocabulary: AnyPath | None
+    hash_bits: int | None
     keep_empty: bool | None
 
 
@@ -109,6 +112,9 @@ class ModelKeywords(StorageKeywords, total=False):
     max_df_percent: int
     max_df_sigma: float | None
     compact: bool
+    ids_from: AnyPath | None
+    vocabulary: AnyPath | None
+    hash_bits: int | None
     count_empty: bool
     preset: str | None
     weight: str

@@ -17,7 +17,7 @@ from seq2sparse.results.folder import Result
 from seq2sparse.results.manifest import Manifest, read_manifest
 
 # What a run records when its input was tokens of no known origin.
-_UNKNOWN = AnalyzerSpec("unknown")
+UNKNOWN_ANALYZER = AnalyzerSpec("unknown")
 
 
 def model_options(result: Result, keywords: Keywords) -> VectorOptions:
@@ -36,11 +36,11 @@ def model_options(result: Result, keywords: Keywords) -> VectorOptions:
             )
     elif not (stored := result.manifest.options):
         raise InputError(f"{result.folder} is a result of cooccur; give --model the output of the main job")
-    elif stored.analyzer == _UNKNOWN and "analyzer" not in keywords.given:
+    elif stored.analyzer == UNKNOWN_ANALYZER and "analyzer" not in keywords.given:
         raise OptionError(f"the model {result.folder} was made from tokens: give the -a that made them")
     else:
         options = with_keywords(stored, keywords)
-        if stored.analyzer == _UNKNOWN:
+        if stored.analyzer == UNKNOWN_ANALYZER:
             stored = replace(stored, analyzer=options.analyzer)
         _refuse_contradictions(stored.analyzer, options.analyzer, "the model")
         _refuse_contradictions(stored, options, "the model")
@@ -55,14 +55,14 @@ def analyzer_of_tokens(corpus: Corpus, chosen: AnalyzerSpec, given: Mapping[str,
     stated = {
         name: getattr(chosen, name) for name, option in options_of(chosen).items() if option.keyword in given
     }
-    if known == _UNKNOWN and "name" in stated:
+    if known == UNKNOWN_ANALYZER and "name" in stated:
         known = AnalyzerSpec(chosen.name)
     _refuse_contradictions(known, replace(known, **stated), "the tokenized input")
     return known
 
 
 def check_tokens_fit(corpus: Corpus, model: AnalyzerSpec) -> None:
-    if corpus.tokenized and _recorded_analyzer(corpus) not in (model, _UNKNOWN):
+    if corpus.tokenized and _recorded_analyzer(corpus) not in (model, UNKNOWN_ANALYZER):
         raise InputError(
             f"{corpus.files[0]} was tokenized with other options than the model; give -i the text"
         )
@@ -76,10 +76,13 @@ def manifests_of_tokens(corpus: Corpus) -> list[Manifest | None]:
 
 def _recorded_analyzer(corpus: Corpus) -> AnalyzerSpec:
     records = manifests_of_tokens(corpus)
-    found = {manifest.options.analyzer if manifest and manifest.options else _UNKNOWN for manifest in records}
-    if len(found - {_UNKNOWN}) > 1:
+    found = {
+        manifest.options.analyzer if manifest and manifest.options else UNKNOWN_ANALYZER
+        for manifest in records
+    }
+    if len(found - {UNKNOWN_ANALYZER}) > 1:
         raise InputError("the inputs were tokenized with different options; vectorize them in separate runs")
-    return found.pop() if len(found) == 1 else _UNKNOWN
+    return found.pop() if len(found) == 1 else UNKNOWN_ANALYZER
 
 
 def with_keywords(defaults: VectorOptions, keywords: Keywords) -> VectorOptions:

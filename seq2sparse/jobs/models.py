@@ -81,6 +81,7 @@ def write_model(model: Fitted, folder: str, given: Mapping[str, Any]) -> None:
     counts: dict[str, Any] = {field.name: 0 for field in fields(VectorSummary)}
     counts |= {"n": model.pruning.documents, "mean_length": model.mean_length, "removed_terms": {}}
     counts |= {"dictionary_terms": len(model.terms), "dictionary_files": 1, "fields": None}
+    counts |= {"columns": model.size, "new_terms": None}
     with Output(guard) as output:
         files: dict[str, Location] = {}
         for number, (path, content) in enumerate(_model_files(model)):
@@ -114,6 +115,8 @@ def _read(result: Result, options: VectorOptions, keywords: Keywords, scratch: L
     space = Workspace(scratch, scratch, plan_budget(1, keywords.run.memory), runs_once=True)
     with LocalEngine(1) as engine, result.unchanged():
         model, options = open_model(Driver(space, engine, Silent()), result, options, keywords)
+        if options.hash_bits or not model.terms:
+            raise OptionError("a Model needs a dictionary, and hash_bits makes none: use transform()")
         entries = pa.concat_batches([rows.read_unsorted() for rows in model.terms.ranges()])
     entries = entries.take(to_arrow(integer_order(to_numpy(entries["id"]))))
     terms, ids, dfs = entries["key"].view(pa.string()), to_numpy(entries["id"]), to_numpy(entries["df"])

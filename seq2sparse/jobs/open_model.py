@@ -17,7 +17,7 @@ def open_model(
     """`corpus` is what the model is for. The options come back with what Mahout's vectors show of theirs."""
     model = load_model(driver, result, options.uses_df)
     if result.manifest:
-        _check_whole(result, model.dfs.total())
+        _check_whole(result, model.dfs.total() + model.idle)
         return model, options
     analyzer_given = bool({"analyzer", "stem"} & set(keywords.given))
     return model, check_flags(driver, result, model, options, corpus, analyzer_given)

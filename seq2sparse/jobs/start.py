@@ -15,6 +15,7 @@ from seq2sparse.jobs.inherited import check_tokens_fit, model_options, with_keyw
 from seq2sparse.jobs.input_defaults import analyzer_of, with_input_defaults
 from seq2sparse.jobs.output_options import vector_files
 from seq2sparse.jobs.run_context import open_run
+from seq2sparse.jobs.stable_ids import IdSource, with_given_columns
 from seq2sparse.options.groups import PairOptions, VectorOptions
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.output_formats import SEQUENCEFILE
@@ -27,8 +28,8 @@ def vectorize(
     inputs: Sequence[str], output: str, given: Mapping[str, Any], progress: Progress
 ) -> VectorSummary:
     keywords = Keywords(given)
-    options = with_keywords(VectorOptions(), keywords)
-    files = vector_files(keywords, options)
+    options = with_given_columns(with_keywords(VectorOptions(), keywords), given)
+    files, id_source = vector_files(keywords, options), IdSource(options, keywords.resolver, output)
     with open_run("seq2sparse", inputs, output, keywords, progress) as context:
         from seq2sparse.jobs import vector_pipeline
 
@@ -37,7 +38,8 @@ def vectorize(
         options = replace(options, analyzer=analyzer_of(context.corpus, options.analyzer, keywords.given))
         files = with_input_defaults(files, context.corpus)
         context.check_room(files.output.paths(options.weight, files.num_reducers))
-        finished, summary = vector_pipeline.vectorize(context.driver, context.corpus, options, files)
+        ids = id_source.open(options.analyzer, progress)
+        finished, summary = vector_pipeline.vectorize(context.driver, context.corpus, options, files, ids)
         context.publish(finished, [options, files], summary)
     return summary
 

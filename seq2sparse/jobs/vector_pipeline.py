@@ -10,12 +10,16 @@ from seq2sparse.engines.workspace import Driver
 from seq2sparse.formats import file_names
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.options.groups import FileOptions, VectorOptions
+from seq2sparse.results.folder import Result
 from seq2sparse.results.summary import VectorSummary
 from seq2sparse.spill.merge import Spill
 from seq2sparse.stages.formulas.pruning import plan_pruning, pruned_terms
 from seq2sparse.stages.shared.assemble_files import Files, OutputFile
-from seq2sparse.stages.vectorize.choose_terms import choose_terms
+from seq2sparse.stages.vectorize.choose_terms import choose_terms, uses_tuples
 from seq2sparse.stages.vectorize.count_terms import Counting, spelled_candidates
+from seq2sparse.stages.vectorize.ids.earlier_run import read_earlier_terms
+from seq2sparse.stages.vectorize.ids.known_terms import TermList, shard_known_terms
+from seq2sparse.stages.vectorize.ids.vocabulary import read_vocabulary, report_unreachable
 from seq2sparse.stages.vectorize.look_up_terms import Lookup, look_up
 from seq2sparse.stages.vectorize.match_model import SpilledModel, answer_from_model
 from seq2sparse.stages.vectorize.ngrams import word_candidates
@@ -24,28 +28,42 @@ from seq2sparse.stages.vectorize.order.read_splits import Findings
 from seq2sparse.stages.vectorize.shards import Shard, count_documents
 from seq2sparse.stages.vectorize.write_term_files import write_term_files
 from seq2sparse.stages.vectorize.write_vectors import Recipe, VectorFiles, write_vectors
+from seq2sparse.storage.location import Location
 
 
 def vectorize(
-    driver: Driver, corpus: Corpus, options: VectorOptions, files: FileOptions
+    driver: Driver, corpus: Corpus, options: VectorOptions, files: FileOptions, ids: Result | Location | None
 ) -> tuple[Files, VectorSummary]:
-    list_candidates = spelled_candidates if options.max_ngram_size == 1 else word_candidates
-    shards, candidates, findings = make_shards(
-        driver, Counting(driver.space, options, files, list_candidates), corpus
+    """`ids` is the run of `--idsFrom`, or the file of `--vocabulary`."""
+    listed = TermList([], 0)
+    if isinstance(ids, Result):
+        listed = read_earlier_terms(driver, ids, options.max_ngram_size)
+    elif ids:
+        listed = read_vocabulary(driver, ids, options.max_ngram_size)
+    counting = Counting(
+        driver.space, options, files, word_candidates if uses_tuples(options) else spelled_candidates
     )
+    shards, candidates, findings = make_shards(driver, counting, corpus)
+    known = shard_known_terms(driver, counting, listed, shards)
     dictionary, lookups, pruning, mean_length, kept, removed = choose_terms(
-        driver, shards, candidates, options
+        driver, shards, candidates, known, options
     )
+    if options.vocabulary and not corpus.tokenized:
+        report_unreachable(driver, known.shards, lookups[len(shards) :], options)
     entries = Spill(driver, [segment for lookup in lookups for segment in lookup.entries])
     terms = write_term_files(driver, entries, dictionary.size, pruning.documents, options, files)
     kept_entries = pruning.entries(dictionary.dfs, options.weight)
     recipe = Recipe(options, files, dictionary.size, pruning, mean_length, findings.field_types, kept_entries)
     vectors = _write(driver, recipe, shards, lookups, terms.outputs)
+    used = dictionary.dfs.total()
     return vectors.finished, VectorSummary(
         **_document_counts(corpus, findings, shards, lookups, vectors),
         n=pruning.documents,
         mean_length=mean_length,
-        dictionary_terms=dictionary.size,
+        columns=dictionary.size,
+        dictionary_terms=used if options.hash_bits else dictionary.size,
+        new_terms=dictionary.size - known.size if options.ids_from else None,
+        idle_terms=0 if options.hash_bits else dictionary.size - used,
         dictionary_files=terms.dictionary_files,
         kept_terms=kept,
         removed_terms=removed,
@@ -74,7 +92,10 @@ def transform(
         **_document_counts(corpus, findings, shards, lookups, vectors),
         n=model.documents,
         mean_length=model.mean_length,
-        dictionary_terms=model.dfs.total(),
+        columns=model.size,
+        dictionary_terms=model.dfs.total() + model.idle,
+        new_terms=None,
+        idle_terms=model.idle,
         dictionary_files=sum(path.startswith(file_names.DICTIONARY) for path in model.files),
         kept_terms=model.dfs.total() - sum(pruned.values()),
         removed_terms=pruned,

@@ -7,10 +7,10 @@ from typing import Any
 from seq2sparse.errors import OptionError
 from seq2sparse.formats.file_names import TF_VECTORS, TOKENS
 from seq2sparse.formats.writables.classes import Compression
-from seq2sparse.limits import MAX_NGRAM_SIZE, MAX_REDUCERS, MAX_WINDOW, MIB
+from seq2sparse.limits import MAX_HASH_BITS, MAX_NGRAM_SIZE, MAX_REDUCERS, MAX_WINDOW, MIB
 from seq2sparse.options.declaration import option
 from seq2sparse.options.habits import PRESETS
-from seq2sparse.options.kinds import NAMES, NUMBER, POWER, SWITCH, TEXT, choice, whole
+from seq2sparse.options.kinds import NAMES, NUMBER, PATH, POWER, SWITCH, TEXT, choice, whole
 from seq2sparse.options.output_formats import OUTPUT_FORMATS, SEQUENCEFILE, OutputFormat
 from seq2sparse.options.tokens import AnalyzerSpec
 from seq2sparse.options.weights import IDF_FACTORS, TF_FACTORS, WEIGHTS
@@ -73,6 +73,32 @@ class VectorOptions:
         False,
         "Leave pruned terms out of the dictionary, so that no column is empty. --maxTerms counts the rest.",
         absent=False,
+    )
+    ids_from: str | None = option(
+        "--idsFrom",
+        PATH,
+        None,
+        "Keep the term ids of an earlier run, which may be the output folder itself. New terms follow.",
+        metavar="RUN",
+        only_for=("seq2sparse",),
+        absent=None,
+    )
+    vocabulary: str | None = option(
+        "--vocabulary",
+        PATH,
+        None,
+        "Your own terms, one on each line, as the columns.",
+        metavar="FILE",
+        only_for=("seq2sparse",),
+        absent=None,
+    )
+    hash_bits: int | None = option(
+        "--hashBits",
+        whole(1, MAX_HASH_BITS),
+        None,
+        "No dictionary: hash the terms into 2^N columns, as scikit-learn's HashingVectorizer does.",
+        only_for=("seq2sparse",),
+        absent=None,
     )
     count_empty: bool = option(
         "--countEmpty",
@@ -138,6 +164,8 @@ class VectorOptions:
     def __post_init__(self) -> None:
         if self.log_normalize and self.norm is not None and not 1 < self.norm < math.inf:
             raise OptionError(f"-n/--norm is {self.norm!r}: give a finite power above 1 for -lnorm")
+        if [self.ids_from, self.vocabulary, self.hash_bits].count(None) < 2:
+            raise OptionError("--idsFrom, --vocabulary and --hashBits each decide the columns: give only one")
         if self.analyzer.char_ngrams and self.max_ngram_size > 1:
             raise OptionError("--charNgrams cuts words up, and -ng joins them: give one of the two")
 
@@ -154,6 +182,8 @@ class VectorOptions:
     def uses_df(self) -> bool:
         """Whether the run counts and writes document frequencies. Mahout does not under `-wt tf -x 0`."""
         limited = self.max_df_percent > 0 or self.min_df > 1 or self.max_df_sigma is not None
+        if self.hash_bits:  # With no dictionary, only the DFs can tell `transform` which columns were kept.
+            limited |= self.min_support > 1 or self.max_terms is not None
         return limited or WEIGHTS[self.weight].idf is not None
 
 

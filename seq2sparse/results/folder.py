@@ -61,7 +61,7 @@ class Result:
 
     @property
     def hash_bits(self) -> int | None:
-        return getattr(self.manifest and self.manifest.options, "hash_bits", None)
+        return self.manifest.options.hash_bits if self.manifest and self.manifest.options else None
 
     @property
     def is_empty(self) -> bool:

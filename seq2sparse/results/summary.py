@@ -28,7 +28,13 @@ class VectorSummary(InputSummary):
     """The N of the weight formula: documents with a dictionary term, or all. For `transform`, the model's."""
     mean_length: float
     """Of those N documents, in tokens."""
+    columns: int
     dictionary_terms: int
+    """Under `--hashBits`, the columns that are in use."""
+    new_terms: int | None
+    """Under `--idsFrom`, those that the earlier run did not have."""
+    idle_terms: int
+    """Those of `--idsFrom` or `--vocabulary` that the run does not use, and whose columns are empty."""
     dictionary_files: int
     kept_terms: int
     removed_terms: dict[str, int]

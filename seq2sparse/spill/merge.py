@@ -41,16 +41,22 @@ class Spill:
             self._merge_some()
 
     def ranges(
-        self, *, expansion: float = 1, split_keys: bool = False, beside: "Spill | None" = None
+        self,
+        *,
+        expansion: float = 1,
+        split_keys: bool = False,
+        beside: "Spill | None" = None,
+        keep_empty: bool = False,
     ) -> list[KeyRange]:
         """Ranges that cover all keys in order, each of a size that one task can hold.
 
         `expansion` makes them so many times smaller. With `split_keys`, a key whose rows are too many
         comes in fragments. `beside` is a spill with the same keys, of which the tasks will read as much.
+        `keep_empty` also gives the ranges in which only that one has rows.
         """
         blocks = _block_sizes(self._chains + (beside._chains if beside else []))
         size = self._driver.space.budget.share(sum(map(itemgetter(1), blocks)), expansion)
-        return self._cut(self._chains, blocks, size, split_keys)
+        return self._cut(self._chains, blocks, size, split_keys, keep_empty)
 
     def select(self, low: Key | None, high: Key | None) -> KeyRange:
         """The rows with `low` <= key < `high`."""
@@ -68,7 +74,12 @@ class Spill:
         return KeyRange(self._schema, low, high, pieces)
 
     def _cut(
-        self, chains: list[_Chain], blocks: list[tuple[Key, int]], size: int, split_keys: bool
+        self,
+        chains: list[_Chain],
+        blocks: list[tuple[Key, int]],
+        size: int,
+        split_keys: bool,
+        keep_empty: bool = False,
     ) -> list[KeyRange]:
         bounds, heavy = _boundaries(blocks, size)
         ranges = []
@@ -77,7 +88,7 @@ class Spill:
             if split_keys and low in heavy:
                 shares = _fragments(chains, low, size)
                 ranges += [replace(whole, pieces=share, fragment=n) for n, share in enumerate(shares)]
-            elif whole.pieces:
+            elif whole.pieces or keep_empty:
                 ranges.append(whole)
         return ranges or [self._select(chains, None, None)]
 

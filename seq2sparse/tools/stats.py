@@ -3,6 +3,7 @@
 Streams every file. Holds two numbers for each term, but only the few terms that it lists.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise
@@ -71,7 +72,7 @@ class Statistics:
 def measure(result: Result, driver: Driver, top: int) -> Statistics:
     """`top` is the length of each list of terms."""
     files = result.matrix_files()
-    size = sum(map(len, read_terms(result, driver)))
+    size = 1 << result.hash_bits if result.hash_bits else sum(map(len, read_terms(result, driver)))
     in_vectors, vectors, empty = np.zeros(size, np.uint32), 0, 0
     for rows in read_rows(result, files, size):
         np.add.at(in_vectors, rows.indices, np.uint32(1))
@@ -86,7 +87,7 @@ def measure(result: Result, driver: Driver, top: int) -> Statistics:
     rare, common = dfs < low, dfs > max(high, low - 1)
 
     words, ngrams = _best_in_wordcount(result, top)
-    by_df = [_highest(dfs, among, top) for among in (dfs > 0, rare, common)]
+    by_df = [_highest(dfs, among, top) for among in (dfs > 0, rare & (dfs > 0), common)]
     names = _names(result, driver, [index for ids in by_df for index in ids], [*words, *ngrams])
     ids = {name: index for index, name in names.items()}
 
@@ -123,7 +124,9 @@ def _read_dfs(result: Result, size: int) -> tuple[Ints, int]:
         known = (ids >= -1) & (ids < size)
         counts[ids[known]] = to_numpy(values)[known]
         found += len(ids)
-    if found != size + 1 or not 0 < counts[:-1].max(initial=0) <= counts[-1]:
+    # Under --hashBits, it lists only the columns that are in use.
+    listed = result.manifest.counts["terms"] if result.manifest and result.hash_bits else size
+    if found != listed + 1 or not 0 < counts[:-1].max(initial=0) <= counts[-1]:
         raise InputError(f"the df-count of {result.folder} does not fit its dictionary; make the run again")
     return counts[:-1], int(counts[-1])
 
@@ -133,9 +136,10 @@ def _kept_range(result: Result, histogram: Histogram, documents: int, kept_dfs: 
     if not result.df_files():
         return 0, documents
     if result.manifest and (options := result.manifest.options):
-        pruning = plan_pruning(options, histogram, documents)
+        used = Counter({df: terms for df, terms in histogram.items() if df})
+        pruning = plan_pruning(options, used, documents)
         unlimited = options.max_df_sigma is None and not 0 < options.max_df_percent < 100
-        return pruning.min_df, documents if unlimited else pruning.max_df[options.weight]
+        return max(pruning.min_df, 1), documents if unlimited else pruning.max_df[options.weight]
     # Mahout does not record its options, but whatever it did not prune is in some vector.
     return (int(kept_dfs.min()), int(kept_dfs.max())) if len(kept_dfs) else (0, 0)
 
@@ -164,7 +168,7 @@ def _best_in_wordcount(result: Result, top: int) -> tuple[dict[str, float], dict
             ngrams = _keep_best(ngrams, batch.filter(is_ngram), top)
             batch = batch.filter(pc.invert(is_ngram))
         words = _keep_best(words, batch, top)
-    if result.manifest and result.manifest.command == "seq2sparse":
+    if result.manifest and result.manifest.command == "seq2sparse" and not result.hash_bits:
         result.check_count("terms", count, result.folder / file_names.WORDCOUNT)
     return words, ngrams
 
@@ -176,7 +180,9 @@ def _keep_best(best: dict[str, float], batch: pa.RecordBatch, top: int) -> dict[
 
 
 def _names(result: Result, driver: Driver, ids: Iterable[int], terms: list[str]) -> dict[int, str]:
-    """The dictionary's entries for these ids and these terms."""
+    """The dictionary's entries for these ids and these terms. A hashed column is named by its number."""
+    if result.hash_bits:
+        return {index: f"#{index}" for index in ids}
     wanted_ids, wanted_terms = np.fromiter(ids, np.int64), pa.array(terms, pa.string())
     found: dict[int, str] = {}
     first = 0

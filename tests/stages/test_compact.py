@@ -31,6 +31,7 @@ def test_no_column_is_empty_and_no_weight_changes(limits, source, tmp_path):
         term for term in dictionary(tmp_path / "plain") if term in used
     ]
     assert counts(tmp_path / "out") == counts(tmp_path / "plain") | {
+        "columns": len(used),
         "dictionary_terms": len(used),
         "unknown_tokens": counts(tmp_path / "out")["unknown_tokens"],
     }

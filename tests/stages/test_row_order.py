@@ -119,6 +119,13 @@ def test_a_repeated_key_is_caught_across_files(repeats, tmp_path):
     assert outcome.refused(1, "'k7'", "--repeatedKeys") and not (tmp_path / "out").exists()
 
 
+def test_long_keys_are_told_apart_by_all_their_bytes(tmp_path):
+    pairs = [("é" * 3000 + end, "tea") for end in "ba"]
+    ok("-i", write_jsonl(tmp_path / "a.jsonl", pairs), "-o", tmp_path / "out", *ALL_TERMS)
+    assert keys_of(tmp_path / "out") == [key for key, _ in pairs]
+    assert run("-i", write_jsonl(tmp_path / "a.jsonl", pairs * 2), "-o", tmp_path / "out").refused(1, "'éé")
+
+
 @pytest.mark.parametrize("seed", range(12))
 def test_repeated_keys_against_direct_counting(seed, tmp_path):
     rng, way = random.Random(seed), ["sequencefile", "merge", "last"][seed % 3]
@@ -150,6 +157,8 @@ def test_repeated_keys_against_direct_counting(seed, tmp_path):
     )
     loaded = seq2sparse.load(out)
     assert list(loaded.keys) == sorted(places, key=places.get if order == "input" else None)
+    if way != "sequencefile":
+        assert list(loaded.labels) == [places[key] for key in loaded.keys]
     assert counts(out)["replaced_records" if way == "last" else "merged_records"] == len(keys) - len(
         Counter(keys)
     )

@@ -50,7 +50,6 @@ def _vector_rows(summary: VectorSummary) -> dict[str, str]:
     removed = (
         f"{count:,} by {options[name].flags.split()[0]}" for name, count in summary.removed_terms.items()
     )
-    chunks = f" ({summary.dictionary_files} dictionary files)" if summary.dictionary_files > 1 else ""
     repeats = f"{summary.merged_records:,} merged by key"
     if summary.replaced_records:
         repeats = f"{summary.replaced_records:,} replaced by later ones"
@@ -58,10 +57,21 @@ def _vector_rows(summary: VectorSummary) -> dict[str, str]:
         "documents": f"{summary.records:,} read, {repeats}, "
         f"{summary.dropped_documents:,} dropped" + (f" (see {DROPPED})" if summary.dropped_documents else ""),
         "tokens": f"{summary.tokens:,}, of which {unknown:.1%} are unknown to the dictionary",
-        "terms": f"{summary.kept_terms:,} kept, of {summary.dictionary_terms:,} in the dictionary{chunks}",
+        "terms": _terms(summary),
         "removed": ", ".join(removed),
         "vectors": f"{summary.vectors:,}, with {_count(summary.entries, 'entry', 'entries')}",
     }
+
+
+def _terms(summary: VectorSummary) -> str:
+    if summary.columns > summary.dictionary_terms:
+        return f"{summary.kept_terms:,} columns kept, of {summary.columns:,}"
+    text = f"{summary.kept_terms:,} kept, of {summary.dictionary_terms:,} in the dictionary"
+    if summary.new_terms is not None:
+        text += f", {summary.new_terms:,} new"
+    if summary.new_terms is not None or summary.idle_terms:
+        text += f", {summary.idle_terms:,} idle"
+    return text + (f" ({summary.dictionary_files} dictionary files)" if summary.dictionary_files > 1 else "")
 
 
 def _pair_rows(summary: PairSummary) -> dict[str, str]:

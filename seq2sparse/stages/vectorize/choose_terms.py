@@ -9,7 +9,8 @@ from seq2sparse.options.groups import VectorOptions
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.segments import Segment
 from seq2sparse.stages.formulas.pruning import Pruning, plan_pruning, pruned_terms, refuse_empty_vectors
-from seq2sparse.stages.vectorize.build_dictionary import Dictionary, build_dictionary
+from seq2sparse.stages.vectorize.build_dictionary import Candidates, Dictionary, build_dictionary
+from seq2sparse.stages.vectorize.ids.known_terms import KnownTerms
 from seq2sparse.stages.vectorize.look_up_terms import Lookup, look_up
 from seq2sparse.stages.vectorize.ngrams import ngram_candidates
 from seq2sparse.stages.vectorize.shards import Shard, by_document, count_documents
@@ -18,6 +19,7 @@ from seq2sparse.stages.vectorize.shards import Shard, by_document, count_documen
 class ChosenTerms(NamedTuple):
     dictionary: Dictionary
     lookups: list[Lookup]
+    """Those of the shards, and then those of the known terms."""
     pruning: Pruning
     mean_length: float
     kept: int
@@ -27,37 +29,60 @@ class ChosenTerms(NamedTuple):
 
 
 def choose_terms(
-    driver: Driver, shards: Sequence[Shard], segments: Sequence[Segment], options: VectorOptions
+    driver: Driver,
+    shards: Sequence[Shard],
+    segments: Sequence[Segment],
+    known: KnownTerms,
+    options: VectorOptions,
 ) -> ChosenTerms:
     """Pruning needs N, which needs a dictionary. So `--compact` builds a draft first, and prunes by that."""
-    ngrams = None
-    if options.max_ngram_size > 1:
-        segments, ngrams = ngram_candidates(driver, shards, segments, options.max_ngram_size)
-    candidates = Spill(driver, segments)
+    candidates, all_shards = _candidates(driver, shards, segments, known, options), [*shards, *known.shards]
     needs_draft = options.compact and (options.limits_df or options.max_terms is not None)
     first = replace(options, compact=False, max_terms=None if needs_draft else options.max_terms)
-    dictionary = build_dictionary(driver, shards, candidates, first, ngrams)
+    dictionary = build_dictionary(driver, shards, candidates, first)
     if needs_draft:
         dictionary.owned.remove()
     else:
         candidates.remove()
     owned = None if needs_draft else dictionary.owned
-    lookups = look_up(driver, shards, dictionary.replies, options.max_ngram_size, owned)
+    lookups = look_up(driver, all_shards, dictionary.replies, options.max_ngram_size, owned)
     documents, tokens = _size(shards, lookups, options.count_empty)
     pruning = plan_pruning(first, dictionary.dfs, documents)
     refuse_empty_vectors(first, dictionary.dfs, pruning)
     pruned = pruned_terms(pruning, options, dictionary.dfs)
     kept = dictionary.dfs.total() - sum(pruned.values())
     if needs_draft:
-        dictionary = build_dictionary(driver, shards, candidates, options, ngrams, pruning)
+        dictionary = build_dictionary(driver, shards, candidates, options, pruning)
         candidates.remove()
         lookups = look_up(
-            driver, shards, dictionary.replies, options.max_ngram_size, dictionary.owned, lookups
+            driver, all_shards, dictionary.replies, options.max_ngram_size, dictionary.owned, lookups
         )
         kept = dictionary.dfs.total()
-    return ChosenTerms(
-        dictionary, lookups, pruning, tokens / documents, kept, {**dictionary.removed, **pruned}
-    )
+    removed = {**dictionary.removed, **pruned}
+    return ChosenTerms(dictionary, lookups, pruning, tokens / documents, kept, removed)
+
+
+def _candidates(
+    driver: Driver,
+    shards: Sequence[Shard],
+    segments: Sequence[Segment],
+    known: KnownTerms,
+    options: VectorOptions,
+) -> Candidates:
+    segments, ngrams = [*segments, *known.candidates], None
+    if uses_tuples(options):
+        segments, ngrams = ngram_candidates(
+            driver, [*shards, *known.shards], segments, options.max_ngram_size
+        )
+    counted = Spill(driver, [segment for segment in segments if "id" not in segment.schema.names])
+    with_ids = [segment for segment in segments if "id" in segment.schema.names]
+    settled = 1 << options.hash_bits if options.hash_bits else known.size
+    return Candidates(counted, ngrams, Spill(driver, with_ids) if with_ids else None, settled)
+
+
+def uses_tuples(options: VectorOptions) -> bool:
+    """Whether the shards list only their words at first, and all their terms later, as tuples."""
+    return options.max_ngram_size > 1 and not options.hash_bits
 
 
 def _size(shards: Sequence[Shard], lookups: Sequence[Lookup], count_empty: bool) -> tuple[int, int]:

@@ -31,9 +31,10 @@ def merge_dfs(candidates: pa.RecordBatch, terms: Groups, first_fragments: Ints |
     """Adds up the shards' DFs. The fragments of a document, which have one first fragment, count once."""
     dfs = to_numpy(candidates["df"])
     if first_fragments is not None:
-        pairs = terms.of_row << 32 | first_fragments.take(to_numpy(candidates["shard"]))
+        rows = np.flatnonzero(dfs)
+        pairs = terms.of_row.take(rows) << 32 | first_fragments.take(to_numpy(candidates["shard"]).take(rows))
         counted = np.zeros(len(dfs), np.bool_)
-        counted[np.unique(pairs, return_index=True)[1]] = True
+        counted[rows.take(np.unique(pairs, return_index=True)[1])] = True
         dfs = dfs * counted
     return terms.sums(dfs)
 

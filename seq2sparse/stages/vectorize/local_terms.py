@@ -7,9 +7,12 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse.analysis.tokens import Tokens
-from seq2sparse.arrays.basics import Ints, group_starts, join_strings, offsets_of, to_arrow
+from seq2sparse.arrays.basics import Ints, group_starts, join_strings, offsets_of, repeated_string, to_arrow
 from seq2sparse.arrays.sorting import sort_integers
 from seq2sparse.spill.array_files import ArrayFile
+
+# Spelled n-grams take many times the room of their ids.
+SPELLED_AT_ONCE = 1 << 16
 
 
 @dataclass(frozen=True)
@@ -20,6 +23,10 @@ class LocalTerms:
 
     def __len__(self) -> int:
         return len(self.words) + sum(map(len, self.ngrams))
+
+    def keys(self, terms: Ints) -> pa.Array:
+        """The keys of the given terms as candidates."""
+        return self.spell(terms).view(pa.binary())
 
     def spell(self, terms: Ints) -> pa.StringArray:
         """The text of the given terms, which are in rising order."""
@@ -40,16 +47,45 @@ class LocalTerms:
         return cls(arrays.strings("words"), [arrays.numbers(f"{n}-grams").reshape(-1, n) for n in sizes])
 
 
+@dataclass(frozen=True)
+class HashedTerms:
+    """What takes the place of a shard's terms under `--hashBits`: the columns that it uses, in order."""
+
+    columns: Ints
+
+    def __len__(self) -> int:
+        return len(self.columns)
+
+    def keys(self, terms: Ints) -> pa.Array:
+        return to_arrow(self.columns.take(terms))
+
+    def spell(self, terms: Ints) -> pa.StringArray:
+        return repeated_string("", len(terms))
+
+    def arrays(self) -> dict[str, Ints | pa.StringArray]:
+        return {"columns": self.columns}
+
+
+def load_terms(arrays: ArrayFile, max_ngram_size: int) -> LocalTerms | HashedTerms:
+    if "columns" in arrays.contents:
+        return HashedTerms(arrays.numbers("columns"))
+    return LocalTerms.load(arrays, max_ngram_size)
+
+
 class Occurrences(NamedTuple):
-    terms: LocalTerms
+    terms: LocalTerms | HashedTerms
     by_size: list[tuple[Ints, Ints]]
     """For each size from 1: the term at each place in the text, and the offsets of the records."""
     totals: Ints
     """How often each term occurs."""
+    word_totals: Ints
+    """The same without the n-grams, for the first so many terms."""
     heads: Ints
     """For each term below the largest size, how many n-grams begin with it and have one word more."""
     tails: Ints
     """For each word, how many n-grams end with it."""
+    known_ids: Ints | None = None
+    """In a shard of known terms: the id of each, or -1 for a mere part of one."""
 
 
 def find_terms(tokens: Tokens, max_ngram_size: int) -> Occurrences:
@@ -81,7 +117,7 @@ def find_terms(tokens: Tokens, max_ngram_size: int) -> Occurrences:
         totals.append(counts)
         by_size.append((terms, offsets_of(np.maximum(np.diff(offsets) - 1, 0))))
     local_terms = LocalTerms(tokens.vocabulary, matrices[1:])
-    return Occurrences(local_terms, by_size, np.concatenate(totals), np.concatenate(heads), tails)
+    return Occurrences(local_terms, by_size, np.concatenate(totals), totals[0], np.concatenate(heads), tails)
 
 
 def _tally(ids: Ints, count: int) -> Ints:

@@ -19,7 +19,7 @@ from seq2sparse.spill.array_files import ArrayFile, write_arrays
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.segments import KeyRange, Segment, table, write_segments
 from seq2sparse.stages.shared.replies import Replies, Reply
-from seq2sparse.stages.vectorize.local_terms import LocalTerms
+from seq2sparse.stages.vectorize.local_terms import HashedTerms, LocalTerms, load_terms
 from seq2sparse.stages.vectorize.shards import Shard
 
 
@@ -71,19 +71,19 @@ def look_up(
 
 def _look_up(space: Workspace, max_ngram_size: int, item: _Item) -> Lookup:
     shard, reply, owned, draft = item
-    terms = LocalTerms.load(shard.arrays, max_ngram_size)
+    terms = load_terms(shard.arrays, max_ngram_size)
     ids, dfs = _ids_and_dfs(reply, len(terms))
     entries = _entries(terms, ids, dfs, owned.read_unsorted(), space.budget.batch_entries) if owned else ()
 
     known = ids >= 0
     in_dictionary = draft.numbers("in_dictionary") if draft else _documents_with(known, shard)
-    words = slice(len(terms.words))
+    word_totals = shard.arrays.numbers("word_totals")
     return Lookup(
         write_arrays(space, ids=ids, dfs=dfs, in_dictionary=in_dictionary),
         write_segments(space, entries, 2 * space.budget.task_bytes),
         int(np.count_nonzero(in_dictionary)),
         int(shard.arrays.numbers("lengths")[in_dictionary].sum()),
-        int(shard.arrays.numbers("totals")[words][known[words]].sum()),
+        int(word_totals[known[: len(word_totals)]].sum()),
     )
 
 
@@ -102,7 +102,7 @@ def _ids_and_dfs(reply: Reply, term_count: int) -> tuple[Ints, Ints]:
 
 
 def _entries(
-    terms: LocalTerms, ids: Ints, dfs: Ints, owned: pa.RecordBatch, batch_rows: int
+    terms: LocalTerms | HashedTerms, ids: Ints, dfs: Ints, owned: pa.RecordBatch, batch_rows: int
 ) -> Iterator[pa.RecordBatch]:
     order = integer_order(to_numpy(owned["row"]))
     for first in range(0, len(order), batch_rows):

@@ -35,9 +35,11 @@ _SHIFT = 1
 
 
 class SpilledModel(NamedTuple):
-    terms: Spill
-    """Columns: key (the term), id, df."""
+    terms: Spill | None
+    """Columns: key (the term, or its hashed column), id, df. None if it hashes and has no DFs."""
     size: int
+    idle: int
+    """The terms with a DF of 0. They match nothing, and are not in `dfs`."""
     documents: int
     mean_length: float
     dfs: Histogram
@@ -50,6 +52,7 @@ class SpilledModel(NamedTuple):
 class _Joined(NamedTuple):
     terms: Segment
     size: int
+    idle: int
     documents: int
     dfs: Histogram
     most_words: int
@@ -58,6 +61,14 @@ class _Joined(NamedTuple):
 
 
 def load_model(driver: Driver, result: Result, needs_df: bool) -> SpilledModel:
+    copies = {
+        file.location.relative_to(result.model_folder): OutputFile([Piece(file.location, 0, file.size)])
+        for file in (*result.dictionary_files(), *result.df_files(), *result.frequency_files())
+    }
+    mean_length, bits = result.manifest.mean_length if result.manifest else 0, result.hash_bits
+    if bits and not needs_df:
+        copies[TERMS] = OutputFile([])
+        return SpilledModel(None, 1 << bits, 0, 0, mean_length, Counter({1: 1 << bits}), 1, copies)
     files = [(file, True) for file in result.dictionary_files()]
     files += [(file, False) for file in result.df_files()] if needs_df else []
     step = driver.space.budget.task_bytes
@@ -67,26 +78,25 @@ def load_model(driver: Driver, result: Result, needs_df: bool) -> SpilledModel:
     if not segments:
         raise InputError(f"{damaged}: its dictionary is empty; make it again")
     by_id = Spill(driver, segments)
-    joined = driver.map("sorting the model", partial(_join, driver.space, needs_df, damaged), by_id.ranges())
+    join = partial(_join, driver.space, needs_df, bool(bits), damaged)
+    joined = driver.map("sorting the model", join, by_id.ranges())
     by_id.remove()
     documents, dfs = sum(part.documents for part in joined), sum((part.dfs for part in joined), Counter())
     if not dfs or (needs_df and not 0 < max(dfs) <= documents):
         raise InputError(f"{damaged}: its terms and its number of documents do not agree; make it again")
-    size, most_words = max(part.size for part in joined), max(part.most_words for part in joined)
-    copies = {
-        file.location.relative_to(result.model_folder): OutputFile([Piece(file.location, 0, file.size)])
-        for file in (*result.dictionary_files(), *result.df_files(), *result.frequency_files())
-    }
+    size = 1 << bits if bits else max(part.size for part in joined)
+    idle, most_words = sum(part.idle for part in joined), max(part.most_words for part in joined)
     copies |= finished_files({TERMS: b""}, [part.listed for part in joined])
-    mean_length = result.manifest.mean_length if result.manifest else 0
-    return SpilledModel(
-        Spill(driver, [part.terms for part in joined]), size, documents, mean_length, dfs, most_words, copies
-    )
+    terms = Spill(driver, [part.terms for part in joined])
+    return SpilledModel(terms, size, idle, documents, mean_length, dfs, most_words, copies)
 
 
 def answer_from_model(driver: Driver, model: SpilledModel, candidates: Sequence[Segment]) -> Replies:
     asked = Spill(driver, candidates)
-    items = [(rows, model.terms.select(rows.low, rows.high)) for rows in asked.ranges(beside=model.terms)]
+    known = model.terms
+    items = [
+        (rows, known.select(rows.low, rows.high) if known else None) for rows in asked.ranges(beside=known)
+    ]
     segments = driver.map("matching terms", partial(_answer, driver.space), items)
     asked.remove()
     return Replies(driver, segments, np.zeros(1, np.int64))
@@ -114,34 +124,45 @@ def _spill_by_id(space: Workspace, item: tuple[Entry, bool, int]) -> list[Segmen
     return write_segments(space, rows(), 2 * space.budget.task_bytes)
 
 
-def _join(space: Workspace, needs_df: bool, damaged: str, key_range: KeyRange) -> _Joined:
+def _join(space: Workspace, needs_df: bool, is_hashed: bool, damaged: str, key_range: KeyRange) -> _Joined:
     rows = key_range.read()
     ids, dfs = to_numpy(rows["key"]).astype(np.int64) - _SHIFT, to_numpy(rows["df"])
     terms, counted = np.flatnonzero(dfs < 0), np.flatnonzero((dfs >= 0) & (ids >= 0))
+    if is_hashed:
+        terms = counted
     if not group_starts(ids[terms]).all():
         raise InputError(f"{damaged}: two terms have one id; make it again")
     if needs_df and not np.array_equal(ids[terms], ids[counted]):
         raise InputError(f"{damaged}: its dictionary and df-count do not list the same ids; make it again")
     term_dfs = dfs[counted] if needs_df else np.ones(len(terms), np.int64)
-    by_term = table(key=rows["term"].take(to_arrow(terms)), id=ids[terms].astype(np.uint32), df=term_dfs)
-    spaces = to_numpy(pc.count_substring(by_term["key"], " "))
+    texts, own_ids = rows["term"].take(to_arrow(terms)), ids[terms].astype(np.uint32)
+    used = np.flatnonzero(term_dfs)
+    by_term = table(key=own_ids if is_hashed else texts, id=own_ids, df=term_dfs)
+    spaces = to_numpy(pc.count_substring(texts, " ")).take(used)
     with PieceWriter(space) as out:
-        out.write(TERMS, [encode_names(to_text(by_term["key"])[0])])
+        out.write(TERMS, [] if is_hashed else [encode_names(to_text(texts)[0])])
     return _Joined(
         write_segment(space, by_term),
         size=int(ids[terms].max(initial=-1)) + 1,
+        idle=len(terms) - len(used),
         documents=int(dfs[ids < 0].sum()),
-        dfs=histogram_of(term_dfs),
+        dfs=histogram_of(term_dfs.take(used)),
         most_words=int(spaces.max(initial=0)) + 1,
         listed=out.pieces,
     )
 
 
-def _answer(space: Workspace, item: tuple[KeyRange, KeyRange]) -> Segment:
-    asked, known = item[0].read_unsorted(), item[1].read()
+def _answer(space: Workspace, item: tuple[KeyRange, KeyRange | None]) -> Segment:
+    asked = item[0].read_unsorted()
+    known = item[1].read() if item[1] else _every_column(asked["key"].unique())
     if not key_starts(known["key"]).all():
         raise InputError("the model is damaged: its dictionary holds a term twice; make it again")
+    known = known.take(to_arrow(np.flatnonzero(to_numpy(known["df"]))))
     places = pc.index_in(asked["key"], known["key"])
     rows = to_numpy(pc.indices_nonzero(places.is_valid())).view(np.int64)
     ids, dfs, slots = to_numpy(known["id"]), to_numpy(known["df"]), np.zeros(len(known), np.uint32)
     return write_replies(space, asked, rows, to_numpy(places.drop_null()), rank=ids, df=dfs, slot=slots)
+
+
+def _every_column(columns: pa.Array) -> pa.RecordBatch:
+    return table(key=columns, id=columns, df=np.ones(len(columns), np.int64))

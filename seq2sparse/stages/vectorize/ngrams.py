@@ -21,6 +21,7 @@ from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.spill.segments import Segment, write_segment, write_segments
 from seq2sparse.stages.shared.rank_words import rank_words, read_ranks
 from seq2sparse.stages.shared.replies import Reply, candidate_rows
+from seq2sparse.stages.vectorize.count_terms import with_ids
 from seq2sparse.stages.vectorize.local_terms import LocalTerms, Occurrences
 from seq2sparse.stages.vectorize.shards import Shard
 from seq2sparse.stages.vectorize.tuples import TupleKeys
@@ -28,6 +29,7 @@ from seq2sparse.stages.vectorize.tuples import TupleKeys
 
 def word_candidates(address: int, found: Occurrences, dfs: Ints) -> Iterator[pa.RecordBatch]:
     """The words, to be ranked, each with the number of n-grams that end with it."""
+    assert isinstance(found.terms, LocalTerms)
     yield candidate_rows(address, found.terms.words.view(pa.binary()), weight=found.tails)
 
 
@@ -88,6 +90,8 @@ def _spill(space: Workspace, ngrams: NGrams, with_spaced: bool, item: tuple[Shar
     last, inner = np.split(ranks + 1, 2) if with_spaced else (2 * ranks + 1, 2 * ranks + 2)
     words = _Words(last, inner, tails.astype(np.min_scalar_type(ngrams.total)))
     candidates = _tuple_rows(ngrams.keys, shard, terms, words, space.budget.batch_entries)
+    if "known_ids" in shard.arrays.contents:
+        candidates = map(partial(with_ids, known_ids=shard.arrays.numbers("known_ids")), candidates)
     return write_segments(space, candidates, 2 * space.budget.task_bytes)
 
 

@@ -16,14 +16,14 @@ class Shard(NamedTuple):
     address: int
     """The key under which its candidates and their replies are spilled."""
     arrays: ArrayFile
-    tokens_file: Piece | None
-    records: int
     documents: int
     tokens: int
     ngrams: int
-    has_control_characters: bool
-    """Whether any word has a byte below a space."""
     script_bytes: Counter[str]
+    records: int = 0
+    tokens_file: Piece | None = None
+    has_control_characters: bool = False
+    """Whether any word has a byte below a space."""
     number: int = 0
     """Its place among the shards, which are in the order of the output."""
     fragment_of: int | None = None

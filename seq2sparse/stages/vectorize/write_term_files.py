@@ -1,6 +1,7 @@
 """Term files: the dictionary in chunks, `wordcount`, `df-count`, the frequency chunks and the list of terms.
 
 Reads the dictionary's entries, merged by id. Writes pieces of those files. Holds one range of entries.
+Under `--hashBits` the entries have no terms, so only the files of DFs hold anything.
 """
 
 from collections.abc import Sequence
@@ -51,7 +52,7 @@ def write_term_files(
     # Where a chunk ends depends on all the terms before it. Most dictionaries are one chunk, so the
     # pieces are written as if this one were, and only those that turn out otherwise are written again.
     written = driver.map("writing terms", write, [(rows, 0, []) for rows in ranges])
-    cuts = _chunk_cuts(written, files.chunk_bytes)
+    cuts = [[] for _ in written] if options.hash_bits else _chunk_cuts(written, files.chunk_bytes)
     first_chunks = offsets_of(np.array([len(rows) for rows in cuts])).tolist()
     again = [number for number, rows in enumerate(cuts) if rows]
     rewritten = driver.map("cutting chunks", write, [(ranges[n], first_chunks[n], cuts[n]) for n in again])
@@ -107,15 +108,18 @@ def _write_entries(
             for start, stop in group_bounds(chunks):
                 out.write(f"{name}{chunks[start]}", layout.encode(keys[start:stop], values[start:stop]))
 
-        chunks = first_chunk + np.searchsorted(cuts, np.arange(len(rows)), "right")
-        write_chunks(file_names.DICTIONARY, DICTIONARY, chunks, terms, encoded_ids)
-        if not files.output.is_mahouts:
-            out.write(file_names.TERMS, [encode_names(rows["term"])])
-        path, layout = _wordcount(options, files)
-        counts = (
-            encode_doubles(scores) if options.max_ngram_size > 1 else encode_longs(scores.astype(np.int64))
-        )
-        out.write(path, layout.encode(terms, counts))
+        if not options.hash_bits:
+            chunks = first_chunk + np.searchsorted(cuts, np.arange(len(rows)), "right")
+            write_chunks(file_names.DICTIONARY, DICTIONARY, chunks, terms, encoded_ids)
+            if not files.output.is_mahouts:
+                out.write(file_names.TERMS, [encode_names(rows["term"])])
+            path, layout = _wordcount(options, files)
+            counts = (
+                encode_doubles(scores)
+                if options.max_ngram_size > 1
+                else encode_longs(scores.astype(np.int64))
+            )
+            out.write(path, layout.encode(terms, counts))
         if options.uses_df:
             out.write(_DF_PART, replace(FREQUENCY, compression=files.compression).encode(encoded_ids, dfs))
             write_chunks(

@@ -16,9 +16,10 @@ from seq2sparse.engines.workspace import Driver
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.inputs.splits import plan_splits
 from seq2sparse.spill.array_files import ArrayFile, write_arrays
-from seq2sparse.spill.segments import Segment, join_batches, write_segment
+from seq2sparse.spill.segments import Segment, join_batches
 from seq2sparse.stages.vectorize.count_terms import Counted, Counting, count_shard, tokenize_records
 from seq2sparse.stages.vectorize.order.read_splits import Findings, SplitReader, read_splits
+from seq2sparse.stages.vectorize.order.repeated_keys import spill_keys
 
 
 class _Plan(NamedTuple):
@@ -96,7 +97,7 @@ def _count(
     counting: Counting, addresses: Iterator[int], batches: Iterator[pa.RecordBatch]
 ) -> Iterator[_Done]:
     for records in batches:
-        keys = write_segment(counting.space, records.select(["key", "source"]))
+        keys = spill_keys(counting.space, records)
         tokenized = tokenize_records(counting, records)
         del records
         yield _Done(count_shard(counting, next(addresses), tokenized, np.arange(len(tokenized.keys))), keys)

@@ -4,15 +4,19 @@ Each task reads one range of a spill whose key is the records' own.
 """
 
 from functools import partial
+from hashlib import sha256
 
 import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays.basics import Mask, to_arrow, to_numpy
+from seq2sparse.arrays.buffers import lengths_of, replace_rows
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import key_starts
-from seq2sparse.spill.segments import Key, KeyRange, Segment, write_segment
+from seq2sparse.spill.segments import Key, KeyRange, Segment, table, write_segment
+
+_LONG_KEY_BYTES = 1000
 
 
 class RepeatedKeyError(Exception):
@@ -26,8 +30,17 @@ def document_starts(records: pa.RecordBatch, key_range: KeyRange) -> Mask:
     # A fragment's key is repeated by definition.
     is_repeat = ~starts | (key_range.fragment is not None)
     for row in np.flatnonzero(is_repeat & (np.maximum(sources, before) >= 0))[:1]:
-        raise RepeatedKeyError(records["key"][row].as_py().decode(), int(before[row]), int(sources[row]))
+        key = records["key"][row].as_py().decode(errors="replace")
+        raise RepeatedKeyError(key, int(before[row]), int(sources[row]))
     return starts
+
+
+def spill_keys(space: Workspace, records: pa.RecordBatch) -> Segment:
+    """For `any_key_merges`. A long key ends in its digest, since a segment's index holds whole keys."""
+    keys = records["key"]
+    long = {row: keys[row].as_py() for row in np.flatnonzero(lengths_of(keys) > _LONG_KEY_BYTES).tolist()}
+    short = {row: key[:_LONG_KEY_BYTES] + sha256(key).hexdigest().encode() for row, key in long.items()}
+    return write_segment(space, table(key=replace_rows(keys, short), source=records["source"]))
 
 
 def any_key_merges(driver: Driver, keys: Spill) -> bool:
