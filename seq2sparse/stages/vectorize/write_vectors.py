@@ -7,14 +7,14 @@ dropped documents. Holds one shard's frequencies, or one document's where that f
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial, reduce
+from functools import partial
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays.basics import Floats, Ints, Mask, group_bounds, group_starts, row_batches, to_arrow
+from seq2sparse.arrays.basics import Floats, Ints, Mask, group_bounds, row_batches, to_arrow
 from seq2sparse.arrays.sorting import integer_order
 from seq2sparse.engines.budget import Budget
 from seq2sparse.engines.workspace import Driver, Workspace
@@ -23,7 +23,6 @@ from seq2sparse.formats.exports.rows import KEYS_AND_LABELS, KEYS_ONLY, MatrixRo
 from seq2sparse.formats.tables.fields import FieldTypes
 from seq2sparse.options.groups import FileOptions, VectorOptions
 from seq2sparse.options.weights import COUNTS
-from seq2sparse.spill.order import group_sums
 from seq2sparse.stages.formulas.pruning import Pruning
 from seq2sparse.stages.formulas.weights import Weighting
 from seq2sparse.stages.outputs.base import Plan, Weighted, output_of
@@ -35,9 +34,9 @@ from seq2sparse.stages.shared.assemble_files import (
     write_files,
     writers_by_part,
 )
+from seq2sparse.stages.vectorize.load_documents import Documents, load_documents
 from seq2sparse.stages.vectorize.look_up_terms import Lookup
 from seq2sparse.stages.vectorize.shards import Shard, by_document
-from seq2sparse.stages.vectorize.tf import TermFrequencies
 
 _REASONS = ("no tokens", "no term in the dictionary", "every term pruned")
 _LAST_ROUND_CUTS = 4
@@ -56,17 +55,6 @@ class _Share(NamedTuple):
     rows: range
     is_whole: bool
     """Whether no other share needs these shards' array files."""
-
-
-class _Documents(NamedTuple):
-    keys: pa.StringArray
-    fields: pa.StructArray | None
-    parts: Ints
-    lengths: Ints
-    in_dictionary: Mask
-    frequencies: TermFrequencies
-    ids: Ints
-    dfs: Ints
 
 
 @dataclass(frozen=True)
@@ -126,46 +114,11 @@ def _shares(shards: Sequence[Shard], lookups: Sequence[Lookup], workers: int) ->
             yield _Share(members, range(count), is_whole=True)
 
 
-def _load(shard: Shard, lookup: Lookup) -> _Documents:
-    frequencies = TermFrequencies(*map(shard.arrays.numbers, ("offsets", "terms", "counts")))
-    return _Documents(
-        shard.arrays.strings("keys"),
-        shard.fields(),
-        shard.part_of_documents(),
-        shard.arrays.numbers("lengths"),
-        lookup.arrays.numbers("in_dictionary"),
-        frequencies,
-        lookup.arrays.numbers("ids"),
-        lookup.arrays.numbers("dfs"),
-    )
-
-
-def _add_fragments(one: _Documents, other: _Documents) -> _Documents:
-    """Two fragments of one document as one. A fragment's entries are exactly its local terms."""
-    ids = np.concatenate([one.ids, other.ids])
-    order = np.flatnonzero(ids >= 0)
-    order = order[integer_order(ids[order])]
-    firsts = np.flatnonzero(group_starts(ids[order]))
-    counts = group_sums(np.concatenate([one.frequencies.counts, other.frequencies.counts])[order], firsts)
-    return _Documents(
-        one.keys,
-        one.fields,
-        one.parts,
-        one.lengths + other.lengths,
-        one.in_dictionary | other.in_dictionary,
-        TermFrequencies(np.array([0, len(firsts)]), np.arange(len(firsts)), counts),
-        ids[order[firsts]],
-        np.concatenate([one.dfs, other.dfs])[order[firsts]],
-    )
-
-
 def _write_share(space: Workspace, recipe: Recipe, share: _Share) -> tuple[Pieces, tuple[int, int]]:
     """The pieces, the number of documents without a final vector, and the number of final entries."""
     if not share.rows:
         return {}, (0, 0)
-    documents = reduce(
-        _add_fragments, (_load(shard, lookup) for shard, lookup in share.group if shard.documents)
-    )
+    documents = load_documents(share.group)
     if share.is_whole:
         for shard, lookup in share.group:
             space.discard(shard.arrays.location)
@@ -178,7 +131,7 @@ def _write_share(space: Workspace, recipe: Recipe, share: _Share) -> tuple[Piece
     return out.pieces, (writer.dropped, writer.entries)
 
 
-def _batches(documents: _Documents, rows: range, entries: int) -> Iterator[tuple[int, int]]:
+def _batches(documents: Documents, rows: range, entries: int) -> Iterator[tuple[int, int]]:
     """Ranges of documents, each within one part."""
     for low, high in group_bounds(documents.parts[rows.start : rows.stop]):
         first, last = rows.start + low, rows.start + high
@@ -187,7 +140,7 @@ def _batches(documents: _Documents, rows: range, entries: int) -> Iterator[tuple
 
 
 class _Writer:
-    def __init__(self, recipe: Recipe, plan: Plan, documents: _Documents, out: PieceWriter) -> None:
+    def __init__(self, recipe: Recipe, plan: Plan, documents: Documents, out: PieceWriter) -> None:
         self.dropped = self.entries = 0
         self._recipe, self._documents, self._out = recipe, documents, out
         self.output, self._schema = output_of(recipe.files.output).writer(plan, out), plan.fields
