@@ -112,9 +112,7 @@ _kept_steps = lru_cache(maxsize=16)(_steps)
 
 
 def _filters(analyzer: Analyzer, spec: AnalyzerSpec) -> Iterator[Filter]:
-    # Without accents, I and İ are one letter.
-    is_turkish = spec.language == "turkish" and not spec.strip_accents
-    lower_case = filters.turkish_lower_case if is_turkish else filters.lower_case
+    lower_case = filters.turkish_lower_case if spec.has_dotless_i else filters.lower_case
     for normalizer in analyzer.normalizers:
         if normalizer is not filters.lower_case:
             yield normalizer

@@ -39,8 +39,12 @@ def drop_possessive(terms: pa.StringArray) -> pa.StringArray:
 
 
 def turkish_lower_case(terms: pa.StringArray) -> pa.StringArray:
-    """I is the capital of ı, and İ that of i."""
-    return lower_case(pc.replace_substring(pc.replace_substring(terms, "I\u0307", "i"), "I", "ı"))
+    return lower_case(turkish_small_i(terms))
+
+
+def turkish_small_i(strings: pa.StringArray) -> pa.StringArray:
+    """In Turkish, İ is the capital of i, and I that of ı."""
+    return pc.replace_substring(pc.replace_substring_regex(strings, "İ|I\u0307", "i"), "I", "ı")
 
 
 def clitic_filter(pattern: str) -> Filter:

@@ -9,6 +9,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from seq2sparse.analysis.filters import turkish_small_i
 from seq2sparse.analysis.tokenizers.characters import is_ascii
 from seq2sparse.arrays.basics import to_numpy
 from seq2sparse.arrays.buffers import replace_rows
@@ -41,7 +42,7 @@ def prepare(spec: AnalyzerSpec, texts: pa.StringArray) -> pa.StringArray:
         changes += [partial(_replace, _REPLACED), _FORMS[spec.normalize]]
     # scikit-learn lowers the text and not its tokens, which differs on İ and Σ, and for a pattern.
     if spec.name == "sklearn" and not spec.keep_case:
-        texts = pc.ascii_lower(texts)
+        texts = pc.ascii_lower(turkish_small_i(texts) if spec.has_dotless_i else texts)
         changes.append(str.lower)
     if spec.strip_accents:
         changes.append(_strip_combining if spec.name == "sklearn" else _strip_accents)

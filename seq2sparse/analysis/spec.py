@@ -86,7 +86,7 @@ def _as_stored(words: Iterable[str], spec: AnalyzerSpec) -> tuple[str, ...]:
     """Sorted, and in the analyzer's lower case, which is not `str.lower`."""
     if spec.name != "sklearn":
         table = {upper: chr(lower) for upper, lower in unicode_tables()["lower_case"]}
-        if spec.language == "turkish":
+        if spec.has_dotless_i:
             table[ord("I")] = "ı"
         words = (word.translate(table) for word in words)
     return tuple(sorted(set(words)))

@@ -82,5 +82,10 @@ class AnalyzerSpec:
         return most - least + 2 if self.char_ngrams else 1
 
     @property
+    def has_dotless_i(self) -> bool:
+        """Whether I and İ are two letters. `--stripAccents` makes them one."""
+        return self.language == "turkish" and not self.strip_accents
+
+    @property
     def is_user_function(self) -> bool:
         return ":" in self.name

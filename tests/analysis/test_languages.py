@@ -69,6 +69,15 @@ def test_a_turkish_stop_word_matches_in_turkish_case():
     assert analyzed(spec_of(language="turkish", stop_words=["IŞIK"]), ["ışık IŞIK ev"]) == [["ev"]]
 
 
+def test_turkish_case_under_sklearn():
+    spec = spec_of("sklearn", language="turkish", stem="none")
+    assert analyzed(spec, ["IŞIK İÇİN İzmir"]) == [["ışık", "izmir"]]
+
+
+def test_japanese_can_keep_case():
+    assert analyzed(spec_of(language="japanese", keep_case=True), ["Pythonの本"]) == [["Python", "本"]]
+
+
 def test_a_spec_holds_the_words_themselves():
     spec = spec_of(language="german")
     assert (set(spec.stop_words), spec.stem) == (stop_words_of("german"), "german")

@@ -1,13 +1,16 @@
 """The options that decide the tokens, through whole runs."""
 
 import json
+import pickle
 
 import pytest
+from sklearn.feature_extraction.text import TfidfVectorizer
 
 import seq2sparse
 from tests.support.running import ok, run, write_corpus
 
 EVERYTHING = ("-s", 1, "-x", 100)
+PAGE = "<p>Les &eacute;lèves<br>l’homme 12</p>"
 TYPED_TWO_WAYS = ["café don't", "cafe\u0301 don’t"]
 
 
@@ -68,12 +71,30 @@ def test_transform_normalizes_as_its_model_did(table, made_with, known):
     ],
 )
 def test_a_model_holds_the_options(table, options, expected):
-    ok("-i", table("<p>Les &eacute;lèves<br>l’homme 12</p>"), "-o", "model", *EVERYTHING, *options)
+    ok("-i", table(PAGE), "-o", "model", *EVERYTHING, *options)
     model = seq2sparse.load("model")
     assert model.terms == expected
     for folder, repeated in ("new", []), ("repeated", options):
         ok("transform", "--model", "model", "-i", "in.jsonl", "-o", folder, *repeated)
         assert (seq2sparse.load(folder).matrix != model.matrix).nnz == 0
+    assert (seq2sparse.Model.load("model").transform([PAGE]) != model.matrix).nnz == 0
+
+
+def test_a_model_fitted_in_memory_takes_the_options():
+    everything = {"min_support": 1, "max_df_percent": 100}
+    assert seq2sparse.Model.fit(TYPED_TWO_WAYS, **everything).terms == ["café", "don't"]
+    model = seq2sparse.Model.fit(["東京でラーメンを食べた"], language="japanese", **everything)
+    assert pickle.loads(pickle.dumps(model)).transform(["食べます"]).indices.tolist() == [
+        model.terms.index("食べる")
+    ]
+
+
+def test_the_preset_with_character_ngrams_is_char_wb(table):
+    texts = ["The İstanbul ox, an ox", "", "ΟΔΟΣ a\xa0b"]
+    ok("-i", table(*texts), "-o", "out", "--preset", "sklearn", "--charNgrams", "3-5")
+    theirs, ours = TfidfVectorizer(analyzer="char_wb", ngram_range=(3, 5)), seq2sparse.load("out")
+    assert ours.matrix.toarray() == pytest.approx(theirs.fit_transform(texts).toarray())
+    assert ours.terms == theirs.get_feature_names_out().tolist()
 
 
 def test_character_and_word_ngrams_do_not_mix(table):

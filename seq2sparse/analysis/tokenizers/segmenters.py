@@ -22,12 +22,11 @@ def chinese_words(text: str) -> Iterable[str]:
 
 def japanese_words(text: str) -> Iterable[str]:
     """In their dictionary forms, which takes the place of a stemmer: 食べました gives 食べる, ます and た."""
-    from sudachipy import Morpheme
-
     # A tokenizer is cheap to make, and cannot be shared between threads.
     tokenize = _japanese_dictionary().tokenizer().tokenize
     words = chain.from_iterable(tokenize(passage[0]) for passage in _SHORT_PASSAGE.finditer(text))
-    return map(Morpheme.dictionary_form, words)
+    # The dictionary would change the case of words in Latin letters.
+    return (word.surface() if word.surface().isascii() else word.dictionary_form() for word in words)
 
 
 def thai_words(text: str) -> Iterable[str]:

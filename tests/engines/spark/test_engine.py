@@ -132,6 +132,24 @@ def test_cooccur(hdfs, hdfs_path, only_hdfs, tmp_path):
     check_cooccur(url, tmp_path, *SPARK, "--tempDir", f"{url}/temp")
 
 
+@pytest.mark.parametrize(
+    "options",
+    [
+        ["-x", 100, "--language", "japanese", "--stripHtml", "--normalize", "nfkc", "--dropNumbers"],
+        ["-x", 100, "--language", "french", "--stripAccents", "--charNgrams", "3-4"],
+        ["cooccur", "--language", "thai", "--maxTerms", 4, "--measure", "ppmi", "--smoothing", 0.75],
+    ],
+)
+def test_token_options(stages, tmp_path, options):
+    source = write_corpus(tmp_path / "in", ["<p>L'élève 12 東京で食べた สิทธิของเด็ก"] * 3 + ["élèves 12 東京"])
+    ok(*options, "-i", source, "-o", tmp_path / "spark", *SPARK)
+    ok(*options, "-i", source, "-o", tmp_path / "local")
+    if "cooccur" in options:
+        assert (tmp_path / "spark/part-r-00000").read_text() == (tmp_path / "local/part-r-00000").read_text()
+    else:
+        assert list(differences(tmp_path / "local", tmp_path / "spark")) == []
+
+
 def test_tasks_that_run_twice_change_nothing(engine, stages, monkeypatch, tmp_path):
     once = type(engine)._map
 
