@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import partial
 
 import numpy as np
@@ -11,8 +11,7 @@ import pyarrow.compute as pc
 
 from seq2sparse.analysis.filters import turkish_small_i
 from seq2sparse.analysis.tokenizers.characters import is_ascii
-from seq2sparse.arrays.basics import to_numpy
-from seq2sparse.arrays.buffers import replace_rows
+from seq2sparse.arrays.basics import binary_array, binary_parts, offsets_of, to_numpy
 from seq2sparse.options.tokens import AnalyzerSpec
 
 # The typographic apostrophe, the soft hyphen, the two direction marks and the byte-order mark.
@@ -56,23 +55,30 @@ def strip_html(texts: pa.StringArray) -> pa.StringArray:
     return _change_rows(texts, pc.match_substring_regex(texts, "[<&]"), _visible_text)
 
 
-def _change_rows(texts: pa.Array, chosen: pa.BooleanArray, change: Callable[[bytes], bytes]) -> pa.Array:
-    rows, changed = texts.view(pa.binary()), {}
-    for row in np.flatnonzero(to_numpy(chosen.cast(pa.uint8()))).tolist():
-        old = rows[row].as_py()
-        if (new := change(old)) != old:
-            changed[row] = new
-    return replace_rows(rows, changed).view(pa.string())
+def _change_rows(
+    texts: pa.StringArray, chosen: pa.BooleanArray, change: Callable[[memoryview], Iterator[bytes]]
+) -> pa.StringArray:
+    """`change` gives a text's new form in pieces, so that even a huge text is copied only once."""
+    if not chosen.true_count:
+        return texts
+    offsets, data = binary_parts(texts)
+    result, lengths, copied = bytearray(), np.diff(offsets), 0
+    for row in np.flatnonzero(to_numpy(chosen.cast(pa.uint8()))):
+        result += data[copied : offsets[row]].data
+        start, copied = len(result), offsets[row + 1]
+        for piece in change(data[offsets[row] : copied].data):
+            result += piece
+        lengths[row] = len(result) - start
+    result += data[copied:].data
+    return binary_array(offsets_of(lengths), np.frombuffer(result, np.uint8)).view(pa.string())
 
 
-def _change_passages(changes: list[Callable[[str], str]], text: bytes) -> bytes:
-    passages = []
+def _change_passages(changes: list[Callable[[str], str]], text: memoryview) -> Iterator[bytes]:
     for match in _PASSAGE.finditer(text):
         passage = match[0].decode()
         for change in changes:
             passage = change(passage)
-        passages.append(passage.encode())
-    return b"".join(passages)
+        yield passage.encode()
 
 
 def _replace(replacements: dict[str, str], text: str) -> str:
@@ -94,14 +100,15 @@ def _strip_combining(text: str) -> str:
     return _replace(dict.fromkeys(filter(unicodedata.combining, set(text)), ""), text)
 
 
-def _visible_text(html: bytes) -> bytes:
+def _visible_text(html: memoryview) -> Iterator[bytes]:
     from selectolax.lexbor import LexborHTMLParser
 
-    page = LexborHTMLParser(_CELL.sub(rb"\n\n\g<0>", html))
+    page = LexborHTMLParser(_CELL.sub(rb"\n\n\g<0>", bytes(html)))
     page.strip_tags(_HIDDEN_ELEMENTS)
     for block in page.css(_BLOCK_ELEMENTS):
         block.insert_before("\n\n")
         block.insert_after("\n\n")
     for line_break in page.css("br"):
         line_break.insert_after("\n")
-    return page.root.text().strip().encode() if page.root else b""
+    if page.root:
+        yield page.root.text().strip().encode()

@@ -41,6 +41,10 @@ def choose_analyzer(keywords: Keywords, default: AnalyzerSpec) -> AnalyzerSpec:
         language=spec.language and spec.language.lower(),
         stem=spec.stem and spec.stem.lower(),
     )
+    if spec.stem == "none" and spec.name == "english":
+        raise OptionError(
+            "--stem none cannot take Porter's stemmer out of -a english: use --language english in its place"
+        )
     if spec.language is not None:
         spec = _with_language(spec, spec.language)
     elif spec.stem == "none":

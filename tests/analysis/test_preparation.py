@@ -1,7 +1,10 @@
+import tracemalloc
 import unicodedata
 
+import pyarrow as pa
 import pytest
 
+from seq2sparse.analysis.preparation import prepare
 from seq2sparse.options.tokens import ANALYZER_NAMES, AnalyzerSpec
 from tests.analysis.plain import analyzed
 from tests.support.mahout_files import SequenceFile
@@ -35,6 +38,15 @@ def test_the_udhr_has_the_same_terms_however_it_was_typed(name):
 )
 def test_options(options, text, terms):
     assert analyzed(AnalyzerSpec(**options), ["plain", text]) == [["plain"], terms]
+
+
+def test_a_huge_text_is_copied_once():
+    texts = pa.array(["don’t copy this again " * 500_000])
+    tracemalloc.start()
+    prepared = prepare(AnalyzerSpec(normalize="basic"), texts)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert prepared.nbytes < peak < 1.3 * texts.nbytes
 
 
 def test_a_long_text_is_normalized_whole():

@@ -68,6 +68,7 @@ print(sorted({"numpy", "pyarrow", "wave"} & set(sys.modules)))
         ({"char_ngrams": "5-3"}, "such as 3-5"),
         ({"char_ngrams": 0}, "such as 3-5"),
         ({"normalize": "nfd"}, "none, basic, nfkc"),
+        ({"name": "english", "stem": "none"}, "use --language english"),
         ({"stem": "klingon"}, "french, german"),
         ({"name": "english", "stem": "english"}, "stem twice"),
         ({"token_pattern": "(a"}, "missing )"),
