@@ -8,7 +8,7 @@ from seq2sparse.inputs.discover import Corpus
 from seq2sparse.limits import MIB
 
 # The budget of any worker has this much to spare while it reads.
-_SPARE_BYTES = 16 * MIB
+_SPARE_BYTES = 24 * MIB
 _LEAST_BYTES = 128 * MIB
 
 
@@ -28,6 +28,7 @@ def with_room_to_read(budget: Budget, memory: int | None, corpus: Corpus) -> Bud
             f"reading {need.cause} takes about {need.size // MIB:,} MiB: give --memory "
             f"{(_LEAST_BYTES + held) // MIB + 1}M or more, or write the file with {need.remedy}"
         )
-    workers = max(1, min(budget.workers, total // (_LEAST_BYTES + held)))
+    # This process has held a footer too, and a lone worker is this process.
+    workers = max(1, min(budget.workers, (total - held) // (_LEAST_BYTES + held)))
     rest = plan_budget(workers, max(total - workers * held, workers * _LEAST_BYTES))
     return replace(budget, workers=workers, task_bytes=min(budget.task_bytes, rest.task_bytes))

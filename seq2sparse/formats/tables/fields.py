@@ -79,7 +79,8 @@ def from_cells(cells: pa.StringArray) -> Carried:
     count = len(texts) - texts.null_count
     if not count:
         return Carried(texts, pa.null())
-    integers = texts.filter(pc.match_substring_regex(texts, _INTEGER))
+    trimmed = pc.ascii_trim_whitespace(texts)
+    integers = trimmed.filter(pc.match_substring_regex(trimmed, _INTEGER))
     try:
         integers.cast(pa.int64())
     except pa.ArrowInvalid:
@@ -87,7 +88,7 @@ def from_cells(cells: pa.StringArray) -> Carried:
     if len(integers) == count:
         return Carried(texts, pa.int64())
     for pattern, kind in (_NUMBER, pa.float64()), (_BOOLEAN, pa.bool_()):
-        if pc.match_substring_regex(texts, pattern).true_count == count:
+        if pc.match_substring_regex(trimmed, pattern).true_count == count:
             return Carried(texts, kind)
     return Carried(texts, pa.string())
 
@@ -161,4 +162,4 @@ def _restore(texts: pa.StringArray, kind: pa.DataType) -> pa.Array:
         return pa.array([text and text.encode("latin-1") for text in texts.to_pylist()], kind)
     if pa.types.is_nested(kind):
         return pa.array([text and json.loads(text) for text in texts.to_pylist()], kind)
-    return texts.cast(kind)
+    return texts if kind == pa.string() else pc.ascii_trim_whitespace(texts).cast(kind)

@@ -102,9 +102,15 @@ def _possible_headers(rows: list[Row]) -> Iterator[Row]:
 
 
 def _continues_table(rows: list[Row], end: int) -> bool:
-    """Whether the row that ends at `end` lies right below one of the same shape, and so is data."""
+    """Whether the row that ends at `end` lies right below one of the same shape, and so is data.
+
+    A spreadsheet pads a title to the width of the table, so a row with an id below one is still a header.
+    """
     return any(
-        row_end == end and len(cells) == len(above) and len(_filled(above)) > 1
+        row_end == end
+        and len(cells) == len(above)
+        and len(_filled(above)) >= max(2, len(cells) - 1)
+        and (above[-1].strip() or b"id" not in map(bytes.lower, cells))
         for (above, _), (cells, row_end) in pairwise(rows)
     )
 

@@ -33,7 +33,8 @@ def open_parquet(stream: BinaryIO, **settings: object) -> pq.ParquetFile:
 def byte_columns(file: pq.ParquetFile, selection: Selection) -> list[int]:
     """The numbers of the wanted columns whose values can be long."""
     prefixes = tuple(f"{column}." for column in selection.columns)
-    leaves = map(file.schema.column, range(file.metadata.num_columns))
+    # `file.schema` would make a cycle of references, which keeps the whole footer in memory.
+    leaves = map(pq.ParquetSchema(file.metadata).column, range(file.metadata.num_columns))
     return [
         number
         for number, leaf in enumerate(leaves)

@@ -19,12 +19,16 @@ _GROUPS_EXAMINED = 4
 _PAGE_SIZES_BYTES = 16
 
 
-def footer_memory(stream: BinaryIO) -> int:
-    """Known without parsing the footer. Nothing for a file that does not end as Parquet does."""
+def footer_bytes(stream: BinaryIO) -> int:
+    """Nothing for a file that does not end as Parquet does."""
     size = stream.seek(0, os.SEEK_END)
     stream.seek(max(size - 8, 0))
     tail = stream.read(8)
-    return _FOOTER_EXPANSION * min(int.from_bytes(tail[:4], "little"), size) if tail[4:] == b"PAR1" else 0
+    return min(int.from_bytes(tail[:4], "little"), size) if tail[4:] == b"PAR1" else 0
+
+
+def footer_memory(stream: BinaryIO) -> int:
+    return _FOOTER_EXPANSION * footer_bytes(stream)
 
 
 def page_memory(stream: BinaryIO, file: pq.ParquetFile, selection: Selection) -> int:
@@ -40,14 +44,14 @@ def page_memory(stream: BinaryIO, file: pq.ParquetFile, selection: Selection) ->
 
 
 def _chunk_memory(stream: BinaryIO, chunk: pq.ColumnChunkMetaData) -> int:
-    """A page is held as stored and as inflated, and a dictionary is copied to decode and to measure it."""
+    """A page is held twice as stored and once inflated. A dictionary is copied to decode and measure it."""
     inflated, stored = _page_sizes(stream, chunk.data_page_offset)
     dictionary = 0
     if chunk.has_dictionary_page:
         dictionary, stored_dictionary = _page_sizes(stream, chunk.dictionary_page_offset)
         inflated, stored = max(inflated, dictionary), max(stored, stored_dictionary)
     size = chunk.total_uncompressed_size
-    return int(min(stored, size) + min(inflated, size) + 3 * min(dictionary, size))
+    return int(2 * min(stored, size) + min(inflated, size) + 2.5 * min(dictionary, size))
 
 
 def _page_sizes(stream: BinaryIO, offset: int) -> tuple[int, int]:

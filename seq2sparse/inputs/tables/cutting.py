@@ -15,21 +15,22 @@ from seq2sparse.options.reading import InputOptions
 
 # Every task of a CSV file reads its header again, so that must lie near the start.
 _MOST_LINES_ABOVE = 1000
+# Every task of a Parquet file parses its footer again, so a large one makes for larger tasks.
+_SMALL_FOOTER_BYTES = 1 << 18
+_BYTES_PER_FOOTER_BYTE = 8
 
 
 def cut_points(file: InputFile, options: InputOptions, split_bytes: int) -> list[int]:
     """Offsets inside the file, about `split_bytes` apart, unless it must be read from its start."""
-    splits, count = INPUT_FORMATS[file.kind].splits, -(-file.size // split_bytes)
-    if splits == "never" or count < 2:
+    splits = INPUT_FORMATS[file.kind].splits
+    if splits == "never" or not (even := _evenly(file.size, split_bytes)):
         return []
-    even = [file.size * number // count for number in range(1, count)]
     if splits == "bytes":
         return even
     request = Request(options, tokenized=False, own_keys=False, batch_bytes=0)
     with open_input(file) as stream:
         if splits in ("row groups", "batches"):
-            places = [*_places(stream, file, request), file.size]
-            return sorted({places[bisect_left(places, point)] for point in even} - {0, file.size})
+            return _between_pieces(stream, file, request, split_bytes)
         head = stream.read(CHUNK_BYTES)
         if compression_of(head, str(file)) or not options.decoding.can_start_at_any_line(head):
             return []
@@ -38,16 +39,29 @@ def cut_points(file: InputFile, options: InputOptions, split_bytes: int) -> list
         return even if file.kind != "jsonl" or is_one_a_line(head.removeprefix(BOM_UTF8)) else []
 
 
-def _places(stream: BinaryIO, file: InputFile, request: Request) -> list[int]:
-    """The offsets that stand for a file's row groups, record batches or stripes."""
-    from seq2sparse.formats.tables.arrow_files import OPENERS
+def _evenly(size: int, split_bytes: int) -> list[int]:
+    count = -(-size // split_bytes)
+    return [size * number // count for number in range(1, count)]
+
+
+def _between_pieces(stream: BinaryIO, file: InputFile, request: Request, split_bytes: int) -> list[int]:
+    """Some of the offsets that stand for a file's row groups, record batches or stripes."""
     from seq2sparse.formats.tables.columns import reporting_damage
-    from seq2sparse.formats.tables.parquet import group_places, open_parquet
 
     with reporting_damage(str(file), file.kind):
         if file.kind == "parquet":
-            return group_places(open_parquet(stream).metadata, file.size, str(file))
-        return OPENERS[file.kind](stream, str(file), request.fields).places(file.size)
+            from seq2sparse.formats.tables.parquet import group_places, open_parquet
+            from seq2sparse.formats.tables.parquet_memory import footer_bytes
+
+            if (footer := footer_bytes(stream)) > _SMALL_FOOTER_BYTES:
+                split_bytes = max(split_bytes, _BYTES_PER_FOOTER_BYTE * footer)
+            places = group_places(open_parquet(stream).metadata, file.size, str(file))
+        else:
+            from seq2sparse.formats.tables.arrow_files import OPENERS
+
+            places = OPENERS[file.kind](stream, str(file), request.fields).places(file.size)
+    following = {bisect_left(places, point) for point in _evenly(file.size, split_bytes)}
+    return sorted({places[piece] for piece in following if piece < len(places)})
 
 
 def _between_rows(stream: BinaryIO, file: InputFile, request: Request, spacing: int) -> list[int]:
