@@ -119,10 +119,12 @@ class _Words:
         last_letters = "".join(suffix[-1] for suffix in rules)
         candidates = self._stemmed[self.is_one_of(self.ends[self._stemmed] - 1, last_letters)]
         tails, lengths = self._tails[self.ends[candidates]], self.ends[candidates] - self.starts[candidates]
-        changed = []
+        changed = [candidates[:0]]
         for suffix, replacement in rules.items():
             ending = tails >> 8 * (_TAIL_BYTES - len(suffix))
-            found = np.flatnonzero(ending == int.from_bytes(suffix.encode(), "little"))
+            found = (ending == int.from_bytes(suffix.encode(), "little")).nonzero()[0]
+            if not len(found):  # As for most rules, in one short text.
+                continue
             found = found[lengths[found] >= len(suffix)]
             tails[found] = 0  # No later rule may match these.
             rows = candidates[found]
