@@ -72,6 +72,6 @@ def command(
     )
     mahout_tools.note(
         f"files packed: {packed.documents:,}; with malformed bytes replaced: {packed.malformed_documents:,}; "
-        f"skipped as hidden or a run's results: {packed.skipped_files:,}",
+        f"skipped as not data or reached twice: {packed.skipped_files:,}",
         quiet,
     )

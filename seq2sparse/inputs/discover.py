@@ -193,6 +193,6 @@ def _nothing_to_read(entries: Sequence[Entry], skipped: int) -> InputError:
     if not skipped:
         return InputError(f"there are no files in {where}; check -i")
     return InputError(
-        f"there are no files to read in {where}, only {skipped:,} that are hidden or a run's results; "
-        f"check -i (to reuse a run's tokens, name its {TOKENS})"
+        f"there are no files to read in {where}, only {skipped:,} that are hidden, unfinished "
+        f"or a run's results; check -i (to reuse a run's tokens, name its {TOKENS})"
     )

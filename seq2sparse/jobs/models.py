@@ -27,7 +27,7 @@ from seq2sparse.results.folder import Result
 from seq2sparse.results.ownership.artifacts import VECTOR_RUN
 from seq2sparse.results.ownership.guard import FolderGuard
 from seq2sparse.results.ownership.reads import Reads
-from seq2sparse.results.summary import VectorSummary
+from seq2sparse.results.summary import ReadAs, VectorSummary
 from seq2sparse.stages.formulas.pruning import Pruning, plan_pruning
 from seq2sparse.stages.vectorize.write_term_files import DICTIONARY, FREQUENCY
 from seq2sparse.storage.location import Location
@@ -82,6 +82,7 @@ def write_model(model: Fitted, folder: str, given: Mapping[str, Any]) -> None:
     counts |= {"n": model.pruning.documents, "mean_length": model.mean_length, "removed_terms": {}}
     counts |= {"dictionary_terms": len(model.terms), "dictionary_files": 1, "fields": None}
     counts |= {"columns": model.size, "new_terms": None}
+    counts["read_as"] = ReadAs((), (), None)
     with Output(guard) as output:
         files: dict[str, Location] = {}
         for number, (path, content) in enumerate(_model_files(model)):

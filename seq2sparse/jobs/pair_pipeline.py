@@ -4,6 +4,7 @@ from seq2sparse.analysis.scripts import suggested_language
 from seq2sparse.engines.workspace import Driver
 from seq2sparse.errors import EmptyResultError
 from seq2sparse.inputs.discover import Corpus
+from seq2sparse.jobs.input_counts import input_counts
 from seq2sparse.options.groups import FileOptions, PairOptions
 from seq2sparse.results.summary import PairSummary
 from seq2sparse.stages.cooccur.choose_words import choose_words
@@ -42,8 +43,7 @@ def cooccur(
             "--measure ppmi removes every pair: none is positive; --measure relative would work"
         )
     return finished, PairSummary(
-        files=len(corpus.files),
-        skipped_files=corpus.skipped,
+        **input_counts(corpus, keyed=False),
         malformed_documents=sum(shard.malformed for shard in shards),
         tokens=sum(shard.tokens for shard in shards),
         lines=sum(shard.contexts for shard in shards),

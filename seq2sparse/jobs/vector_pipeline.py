@@ -9,6 +9,7 @@ from seq2sparse.analysis.scripts import suggested_language
 from seq2sparse.engines.workspace import Driver
 from seq2sparse.formats import file_names
 from seq2sparse.inputs.discover import Corpus
+from seq2sparse.jobs.input_counts import input_counts
 from seq2sparse.options.groups import FileOptions, VectorOptions
 from seq2sparse.results.folder import Result
 from seq2sparse.results.summary import VectorSummary
@@ -133,8 +134,7 @@ def _document_counts(
     records, tokens = sum(shard.records for shard in shards), sum(shard.tokens for shard in shards)
     documents = count_documents(shards, [shard.documents for shard in shards])
     return {
-        "files": len(corpus.files),
-        "skipped_files": corpus.skipped,
+        **input_counts(corpus, keyed=True),
         "malformed_documents": findings.malformed,
         "tokens": tokens,
         "unknown_tokens": tokens - sum(lookup.known_tokens for lookup in lookups),

@@ -53,13 +53,15 @@ def encode_manifest(
     merged = {name: value for group in options for name, value in asdict(group).items()}
     if merged.get("norm") == math.inf:
         merged["norm"] = _INFINITY
+    counted = asdict(counts)
     manifest = {
         "format_version": FORMAT_VERSION,
         "written_by": f"seq2sparse {__version__}",
         "command": command,
         "inputs": inputs,
+        "read_as": counted.pop("read_as"),
         "options": merged,
-        "counts": asdict(counts),
+        "counts": counted,
         **record,
     }
     return json.dumps(manifest, indent=2, default=int).encode() + b"\n"

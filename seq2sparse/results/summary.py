@@ -4,7 +4,19 @@ from dataclasses import dataclass, field
 
 
 @dataclass(frozen=True)
+class ReadAs:
+    """How the input was understood."""
+
+    kinds: tuple[str, ...]
+    """As --inputFormat names them."""
+    text_fields: tuple[str, ...]
+    key_field: str | None
+    """None for a table whose rows are numbered, and for input without fields."""
+
+
+@dataclass(frozen=True)
 class InputSummary:
+    read_as: ReadAs
     files: int
     skipped_files: int
     malformed_documents: int

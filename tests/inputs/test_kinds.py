@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import lzma
 import random
 import shutil
@@ -12,7 +13,7 @@ import pytest
 
 from tests.inputs.reading import read, refusal, write, write_texts
 from tests.support.paths import DATA, require
-from tests.support.running import dictionary, run, spawn
+from tests.support.running import dictionary, ok, run, spawn
 
 CASES = DATA / "user-cases"
 LINES = ["apple apple banana", "banana cherry", "cherry apple date", "date egg"]
@@ -181,3 +182,23 @@ def test_the_refusal_of_one_text_file_says_that_it_is_one_document(tmp_path):
 @pytest.mark.parametrize("path", [CASES / "one-a-line.txt", CASES / "text-parts", DATA / "inputs/small.seq"])
 def test_a_field_option_is_refused_where_the_input_has_no_fields(tmp_path, path, option):
     assert run("-i", path, "-o", tmp_path / "out", *option).refused(1, f"{option[0]} is for tables")
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "line", "read_as"),
+    [
+        ("a.csv", "ID,Text\n1,tea", "CSV, text from 'Text', keys from 'ID'", [["csv"], ["Text"], "ID"]),
+        (
+            "a",
+            '{"text": "tea"}',
+            "JSON Lines, text from 'text', keys from row numbers",
+            [["jsonl"], ["text"], None],
+        ),
+        ("a.txt", "tea", "plain text (a document in each file)", [["files"], [], None]),
+    ],
+)
+def test_the_summary_and_the_manifest_say_how_the_input_was_read(tmp_path, name, content, line, read_as):
+    outcome = ok("-i", write(tmp_path / name, content), "-o", tmp_path / "out", *KEEP_ALL)
+    assert f"1 file read as {line}\n" in outcome.err
+    stored = json.loads((tmp_path / "out/_run.json").read_text())["read_as"]
+    assert stored == dict(zip(("kinds", "text_fields", "key_field"), read_as, strict=True))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from seq2sparse.commands.shared.progress import show_progress
 from seq2sparse.engines.workspace import Progress
 from seq2sparse.formats.file_names import DROPPED
+from seq2sparse.formats.input_formats import INPUT_FORMATS
 from seq2sparse.options.by_job import job_options
 from seq2sparse.results.summary import InputSummary, PairSummary, VectorSummary
 
@@ -36,12 +37,21 @@ def run_and_report(job: Callable[[Progress], VectorSummary | PairSummary], outpu
 
 
 def _input(summary: InputSummary) -> str:
-    text = _count(summary.files, "file")
+    read_as = summary.read_as
+    text = f"{_count(summary.files, 'file')} read as {' and '.join(map(_kind, read_as.kinds))}"
+    if read_as.text_fields:
+        text += f", text from {' and '.join(map(repr, read_as.text_fields))}"
+        if isinstance(summary, VectorSummary):
+            text += f", keys from {repr(read_as.key_field) if read_as.key_field else 'row numbers'}"
     if summary.skipped_files:
-        text += f", {summary.skipped_files:,} skipped (hidden, or a run's results)"
+        text += f", {summary.skipped_files:,} skipped (not data, or reached twice)"
     if summary.malformed_documents:
         text += f", {_count(summary.malformed_documents, 'document')} with malformed bytes replaced"
     return text
+
+
+def _kind(name: str) -> str:
+    return INPUT_FORMATS[name].description + (" (a document in each file)" if name == "files" else "")
 
 
 def _vector_rows(summary: VectorSummary) -> dict[str, str]:
