@@ -104,7 +104,8 @@ def _read(split: Split, batch_bytes: int, keyed: bool) -> Iterator[Documents]:
 def needs_row_numbers(corpus: Corpus) -> bool:
     """Whether it is known beforehand that the splits must be numbered."""
     counted = list(filter(_counts_rows, corpus.kinds))
-    return "lines" in counted or (corpus.options.repeated_keys == "number" and bool(counted))
+    is_keyless = corpus.has_tables and not corpus.survey.key_field
+    return "lines" in counted or (bool(counted) and (is_keyless or corpus.options.repeated_keys == "number"))
 
 
 def _counts_rows(kind: str) -> bool:

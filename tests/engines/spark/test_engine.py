@@ -1,6 +1,7 @@
 """The Spark engine on two executor processes. The tests share one context, as a notebook's calls would."""
 
 import errno
+import gzip
 import os
 import pickle
 import sys
@@ -12,6 +13,7 @@ from unittest import mock
 import pyarrow.parquet as pq
 import pytest
 
+import seq2sparse
 from seq2sparse.engines.budget import plan_budget
 from seq2sparse.errors import StorageError
 from seq2sparse.jobs import run_context
@@ -42,6 +44,7 @@ from tests.support.spark import (
     spark_environment,
     wait_for,
 )
+from tests.support.tables import check_rows_and_labels, labelled_csv
 
 # ruff: noqa: F811
 
@@ -115,6 +118,30 @@ def test_transform(hdfs, hdfs_path, stages, tmp_path):
 def test_output_format(kind, hdfs, hdfs_path, stages, tmp_path):
     check_remote_format(kind, hdfs.url("hdfs", hdfs_path), tmp_path, *SPARK)
     assert stages and b"LocalFileSystem" not in pickle.dumps(stages)
+
+
+@pytest.mark.parametrize(
+    ("name", "flags"), [("in.csv", ["-nr", 3]), ("in.csv.gz", ["--repeatedKeys", "last"]), ("in.csv.gz", [])]
+)
+def test_a_shuffled_table_keeps_its_rows_and_labels(name, flags, stages, tmp_path):
+    rows = labelled_csv(tmp_path / "in.csv", 90)
+    (tmp_path / "in.csv.gz").write_bytes(gzip.compress((tmp_path / "in.csv").read_bytes()))
+    ok("-i", tmp_path / name, "-o", tmp_path / "out", *flags, *SPARK)
+    check_rows_and_labels(tmp_path / "out", rows)
+    assert len(list(tmp_path.glob("out/tokenized-documents/part-*"))) > 1, "one task did it all"
+
+
+@pytest.mark.parametrize("flag", ["--idsFrom", "--vocabulary", "--hashBits"])
+def test_ids_that_stay_put(flag, stages, tmp_path):
+    (tmp_path / "terms").write_text("tea jam\ngoal\nnever\n")
+    labelled_csv(tmp_path / "in.csv", 90)
+    value = {"--idsFrom": DATA / "expected/default", "--vocabulary": tmp_path / "terms", "--hashBits": 6}[
+        flag
+    ]
+    for folder, engine in [("here", []), ("there", SPARK)]:
+        ok("-i", tmp_path / "in.csv", "-o", tmp_path / folder, "-ng", 2, flag, value, *engine)
+    here, there = (seq2sparse.load(tmp_path / folder) for folder in ("here", "there"))
+    assert stages and here.terms == there.terms and here.matrix.nnz and not (here.matrix != there.matrix).nnz
 
 
 def test_spark_reads_the_parquet_folder_as_a_table(context, tmp_path):
