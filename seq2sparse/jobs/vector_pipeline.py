@@ -40,7 +40,7 @@ def vectorize(
     if isinstance(ids, Result):
         listed = read_earlier_terms(driver, ids, options.max_ngram_size)
     elif ids:
-        listed = read_vocabulary(driver, ids, options.max_ngram_size)
+        listed = read_vocabulary(driver, ids, options)
     counting = Counting(
         driver.space, options, files, word_candidates if uses_tuples(options) else spelled_candidates
     )

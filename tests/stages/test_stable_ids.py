@@ -159,6 +159,11 @@ def test_a_vocabulary_as_people_save_it(with_vocabulary, tmp_path):
         assert dictionary(tmp_path / "out") == {"tea": 0, "jam": 1}
 
 
+def test_a_vocabulary_of_character_ngrams_keeps_its_spaces(with_vocabulary, tmp_path):
+    assert "1 of the terms" in with_vocabulary(b" te\r\nam \nxyz\n zz\nlong\n", "--charNgrams", "3-3").err
+    assert vectors(tmp_path / "out", "tf") == {"0": {" te": 1}, "1": {"am ": 2}, "2": {" te": 1}}
+
+
 def test_thresholds_that_are_typed_leave_a_vocabularys_columns_in_place(with_vocabulary, tmp_path):
     assert with_vocabulary(b"york\njam\n", "-s", 2).code == 0
     assert seq2sparse.load(tmp_path / "out").matrix.indices.tolist() == [1]

@@ -124,7 +124,7 @@ def test_output_format(kind, hdfs, hdfs_path, stages, tmp_path):
     ("name", "flags"), [("in.csv", ["-nr", 3]), ("in.csv.gz", ["--repeatedKeys", "last"]), ("in.csv.gz", [])]
 )
 def test_a_shuffled_table_keeps_its_rows_and_labels(name, flags, stages, tmp_path):
-    rows = labelled_csv(tmp_path / "in.csv", 90)
+    rows = labelled_csv(tmp_path / "in.csv", 90, padding=" " * 10_000)
     (tmp_path / "in.csv.gz").write_bytes(gzip.compress((tmp_path / "in.csv").read_bytes()))
     ok("-i", tmp_path / name, "-o", tmp_path / "out", *flags, *SPARK)
     check_rows_and_labels(tmp_path / "out", rows)

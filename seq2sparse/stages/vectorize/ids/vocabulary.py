@@ -27,9 +27,12 @@ _MOST_BATCH_BYTES = 1 << 20
 _EXAMPLES = 3
 
 
-def read_vocabulary(driver: Driver, file: Location, max_ngram_size: int) -> TermList:
+def read_vocabulary(driver: Driver, file: Location, options: VectorOptions) -> TermList:
     batches, size = [], 0
-    for terms in filter(None, _lines(file, min(batch_bytes(driver, max_ngram_size), _MOST_BATCH_BYTES))):
+    most_bytes = min(batch_bytes(driver, options.max_ngram_size), _MOST_BATCH_BYTES)
+    # A character n-gram at the edge of a word begins or ends with a space.
+    padding = "\n" if options.analyzer.char_ngrams else None
+    for terms in filter(None, _lines(file, most_bytes, padding)):
         texts, ids = (
             from_list(list(map(str.encode, terms))),
             np.arange(size, size + len(terms), dtype=np.int32),
@@ -56,8 +59,8 @@ def report_unreachable(
         )
 
 
-def _lines(file: Location, most_bytes: int) -> Iterator[list[str]]:
-    """The terms, without blank lines or spaces around them. `export` writes them as JSON strings instead."""
+def _lines(file: Location, most_bytes: int, padding: str | None) -> Iterator[list[str]]:
+    """The terms, without blank lines or `padding` around them. `export` writes them as JSON strings."""
     with file.open() as stream:
         text = io.TextIOWrapper(stream, "utf-8-sig")
         try:
@@ -65,7 +68,7 @@ def _lines(file: Location, most_bytes: int) -> Iterator[list[str]]:
                 if file.name.endswith(".jsonl"):
                     yield decode_names("".join(lines).encode(), str(file))
                 else:
-                    yield list(filter(None, map(str.strip, lines)))
+                    yield list(filter(None, (line.strip(padding) for line in lines)))
         except UnicodeError:
             raise InputError(f"--vocabulary {file} is not text in UTF-8: save it so") from None
 
@@ -78,7 +81,13 @@ def _unreachable(options: VectorOptions, item: tuple[Shard, Lookup]) -> tuple[in
     words, lengths = tokens.vocabulary.take(to_arrow(tokens.ids)), np.diff(tokens.offsets)
     given = pc.binary_join(pa.LargeListArray.from_arrays(to_arrow(tokens.offsets), words), string_scalar(" "))
     comes_back = to_numpy(pc.equal(given, terms).cast(pa.uint8())) > 0
-    wrong = np.flatnonzero(~comes_back | (lengths > options.max_ngram_size))
+    is_reachable = comes_back & (lengths <= options.max_ngram_size)
+    # One text may give several terms, as under --charNgrams.
+    sources = np.repeat(np.arange(len(terms)), lengths)
+    is_reachable[sources[to_numpy(pc.equal(words, terms.take(to_arrow(sources))).cast(pa.uint8())) > 0]] = (
+        True
+    )
+    wrong = np.flatnonzero(~is_reachable)
 
     def example(row: int) -> str:
         becomes = f"becomes {given[row].as_py()!r:.60}" if lengths[row] else "gives no token"
