@@ -3,9 +3,11 @@
 import datetime
 import pickle
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
+from scipy.sparse import load_npz
 
 import seq2sparse
 from seq2sparse import InputError, OptionError
@@ -71,6 +73,27 @@ def test_fields_keep_their_types_through_a_shuffle(tmp_path, kind):
     assert {name: list(column[order]) for name, column in batch.fields.items()} == fields
 
 
+def test_results_whose_ids_agree_are_stacked_and_widened(tmp_path):
+    later = [{"id": 1, "text": "aardvark fig", "label": "new", "year": 2030}]
+    first = result(tmp_path / "first", ROWS, "--format", "npz", *COUNTS)
+    second = result(tmp_path / "second", later, "--idsFrom", first, *COUNTS)
+    loaded = seq2sparse.load([first, second])
+    assert_holds(loaded, ROWS + later)
+    assert loaded.terms[-1] == "aardvark"
+    assert_holds(seq2sparse.load([second, first]), later + ROWS)
+    ok("export", "-i", first, "-i", second, "-o", tmp_path / "x.npz")
+    assert (load_npz(tmp_path / "x.npz") != loaded.matrix).nnz == 0
+    assert {batch.matrix.shape for batch in seq2sparse.batches([first, second], rows=5)} == {(5, 9)}
+
+
+def test_hashed_results_are_stacked_without_terms(tmp_path):
+    folders = [result(tmp_path / kind, ROWS, "--hashBits", 6, "--format", kind) for kind in OUTPUT_FORMATS]
+    matrix, _, terms = seq2sparse.load(folders)
+    assert (matrix.shape, terms) == ((72, 64), [])
+    np.testing.assert_array_equal(matrix[24:].toarray(), np.tile(matrix[:24].toarray(), (2, 1)))
+    assert run("export", "-i", folders[0], "-o", tmp_path / "x.jsonl", "--top", 1).refused(2, "--hashBits")
+
+
 def test_stacked_fields_take_a_type_that_holds_them_all(tmp_path):
     first = result(tmp_path / "a", [{"text": "x", "label": 7, "year": 1}], *COUNTS)
     second = result(tmp_path / "b", [{"text": "x", "label": "seven"}], *COUNTS[:4])
@@ -109,6 +132,7 @@ def test_an_empty_day_changes_nothing(tmp_path, kind):
             "the id 1 is 'banana' in one and 'cherry' in the other",
         ),
         (ROWS, ["-wt", "tf"], "tfidf and tf"),
+        (ROWS, ["--hashBits", 3], "--hashBits"),
     ],
 )
 def test_other_results_are_refused_by_name(tmp_path, rows, options, cause):

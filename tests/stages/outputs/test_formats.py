@@ -1,6 +1,7 @@
 """`--format`: each holds the same vectors, and every command reads each."""
 
 import json
+import re
 
 import duckdb
 import numpy as np
@@ -61,6 +62,13 @@ def test_dropped_rows_take_their_fields_along(source, tmp_path, kind):
     assert_holds(seq2sparse.load(tmp_path / "out"), [row for row in ROWS if row["text"]])
 
 
+def test_the_dumps_give_the_input_order(source, tmp_path):
+    ok("-i", source, "-o", tmp_path / "out", "-nr", 11)
+    folder, keys = tmp_path / "out/tfidf-vectors", [str(row["id"]) for row in ROWS]
+    assert re.findall(r"^Key: (\d+)", ok("seqdumper", "-i", folder, "-q").out, re.MULTILINE) == keys
+    assert re.findall(r"^\d+", ok("vectordump", "-i", folder, "-p").out, re.MULTILINE) == keys
+
+
 def test_each_folder_of_vectors_has_its_own_rows(tmp_path):
     texts = ["common", "common rare", "common rare", "common"]
     source = write_table(tmp_path / "in.csv", [{"text": text, "label": n} for n, text in enumerate(texts)])
@@ -78,6 +86,36 @@ def test_scipy_reads_the_npz_file(source, tmp_path, dtype):
     assert matrix.dtype == seq2sparse.load(tmp_path / "out").matrix.dtype == dtype
     ok("export", "-i", tmp_path / "out", "-o", tmp_path / "x.npz")
     assert (tmp_path / "x.npz").read_bytes() == (tmp_path / "out/vectors.npz").read_bytes()
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        "-wt tf -x 0",
+        "-wt bm25 -md 7 -x 40",
+        "-ng 2 -ml 0 --maxTerms 10",
+        "-ng 2 -md 3 --compact --maxTerms 9",
+        "-xs 1",
+        "--preset sklearn",
+        "--hashBits 2 -ng 2 -x 85",
+        "--idsFrom earlier -s 8 -md 0",
+        "--vocabulary terms.txt",
+    ],
+)
+def test_npz_knows_its_entries_before_it_writes_them(tmp_path, monkeypatch, options):
+    """One key's records fill several shards, and count once in a DF."""
+    monkeypatch.chdir(tmp_path)
+    write_table("in.csv", ROWS + [row | {"id": 5} for row in ROWS])
+    write_table("old.csv", [{"text": "fig zebra zebra"}, {"text": "fig apple apple"}])
+    ok("-i", "old.csv", "-o", "earlier")
+    (tmp_path / "terms.txt").write_text("fig\nzebra\napple\n")
+    arguments = ["-i", "in.csv", "--repeatedKeys", "merge", *options.split()]
+    ok(*arguments, "-o", "expected")
+    with tiny_budget():
+        ok(*arguments, "-o", "out", "--format", "npz")
+    expected = seq2sparse.load("expected")
+    assert (load_npz("out/vectors.npz") != expected.matrix).nnz == 0 < expected.matrix.nnz
+    assert listed_terms(tmp_path / "out") == expected.terms
 
 
 def test_other_tools_read_the_parquet_folder_as_a_table(source, tmp_path):
