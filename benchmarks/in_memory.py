@@ -1,4 +1,4 @@
-"""The sections `in_memory` and `bm25`: Model and the drop-in beside scikit-learn, and BM25 beside bm25s."""
+"""The sections `memory` and `bm25`: Model and the drop-in beside scikit-learn, and BM25 beside bm25s."""
 
 import statistics
 import time
@@ -25,10 +25,10 @@ def in_memory(bench, megabytes: int = 200) -> Iterator[Row]:
 
     model = seq2sparse.Model.fit(news, preset="sklearn", max_ngram_size=2)
     fitted = Theirs(ngram_range=(1, 2)).fit(news)
-    pairs = [[_seconds(partial(side.transform, [text])) for side in (model, fitted)] for text in news[::20]]
-    yield _row(
-        "`Model.transform`, one text, bigrams, median", *map(statistics.median, zip(*pairs, strict=True)), 0.5
-    )
+    pairs = [
+        [_median_seconds(side.transform, news[start::30]) for side in (model, fitted)] for start in range(3)
+    ]
+    yield _row("`Model.transform`, one text, bigrams, median", *map(min, zip(*pairs, strict=True)), 0.5)
     del model, fitted
 
     for label, texts, rounds, bar in [
@@ -49,6 +49,10 @@ def bm25(bench) -> Iterator[Row]:
     times = best_times({"ours": ours, "peer": bench.peer("bm25s")}, bench.out, rounds=2)
     yield "200 MB", "Ours", "bm25s", "Times as fast", "Bar"
     yield _row("`-wt bm25 --format npz`", *times.values(), 8)
+
+
+def _median_seconds(transform: Callable[[list[str]], object], texts: list[str]) -> float:
+    return statistics.median(_seconds(partial(transform, [text])) for text in texts)
 
 
 def _seconds(call: Callable[[], object]) -> float:

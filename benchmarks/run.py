@@ -14,6 +14,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from corpora import SHARED, Corpora
+from in_memory import bm25, in_memory
 from many_files import many_files, one_gzip
 from measure import Command, best_times, peaks
 from object_storage import s3_beside_local
@@ -167,6 +168,12 @@ class Bench:
     def ids(self) -> Iterator[Row]:
         return stable_ids(self.corpora, self.out, self.ours)
 
+    def memory(self) -> Iterator[Row]:
+        return in_memory(self)
+
+    def bm25(self) -> Iterator[Row]:
+        return bm25(self)
+
     def huge(self) -> Iterator[Row]:
         found = peaks(self.ours(self.corpora.text(50), *BUDGET), self.out)
         yield "`--memory 512M`, one run", "Time", "Peak memory", "Peak disk", "Output"
@@ -216,6 +223,8 @@ SECTIONS = (
     "reading",
     "tokens",
     "characters",
+    "memory",
+    "bm25",
     "rows",
     "ids",
 )

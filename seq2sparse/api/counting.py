@@ -89,12 +89,14 @@ def stack(blocks: Sequence[tuple[Ints, Ints, Any]], columns: int, dtype: Any) ->
     return csr_matrix((values.astype(dtype, copy=False), indices, offsets), (len(offsets) - 1, columns))
 
 
-def in_threads(task: Callable[[_Batch], _Outcome], batches: Iterator[_Batch]) -> list[_Outcome]:
+def in_threads(
+    task: Callable[[_Batch], _Outcome], batches: Iterator[_Batch], threads: int = 0
+) -> list[_Outcome]:
     """NumPy and Arrow let go of the GIL, so threads use the cores, with nothing to start or to copy."""
     first = list(islice(batches, 2))
     if len(first) < 2:
         return list(map(task, first))
-    return list(map_in_threads(task, chain(first, batches), free_cores()))
+    return list(map_in_threads(task, chain(first, batches), threads or free_cores()))
 
 
 def free_cores() -> int:

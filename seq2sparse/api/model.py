@@ -8,12 +8,17 @@ import pyarrow as pa
 
 from seq2sparse.analysis.analyzer import analyze
 from seq2sparse.api.arguments import known, path_text
-from seq2sparse.api.counting import Matrix, count_known, free_cores, in_threads, stack
+from seq2sparse.api.counting import Matrix, count, count_known, free_cores, in_threads, stack
 from seq2sparse.api.keywords import AnyPath, ModelKeywords, StorageKeywords
 from seq2sparse.api.texts import Texts, text_batches
 from seq2sparse.arrays.basics import Floats, Ints, to_arrow
+from seq2sparse.errors import OptionError
 from seq2sparse.jobs.models import Fitted, fit_model, read_model, write_model
+from seq2sparse.stages.formulas.hashing import hash_columns
 from seq2sparse.stages.formulas.weights import Weighting
+
+# Analyzers load their tables on first use, which should not fall on a user's first request.
+_ANY_TEXT = "<p>It's 1,000 Cafe\u0301s’ ΟΔΟΣ</p> 中文 ｶﾀｶﾅ ไทย"
 
 
 class Model:
@@ -23,14 +28,22 @@ class Model:
     """
 
     def __init__(self, fitted: Fitted) -> None:
-        self._fitted = fitted
-        dfs = np.zeros(fitted.size, np.int64)
-        dfs[fitted.ids] = fitted.dfs
-        self._weighting = Weighting(fitted.options, dfs, fitted.pruning.documents, fitted.mean_length)
-        kept = np.flatnonzero(fitted.pruning.keeps(fitted.dfs, fitted.options.weight))
-        # Arrow would hash the whole dictionary again for every text.
-        terms = fitted.terms.take(to_arrow(kept)).to_pylist()
-        self._ids = dict(zip(terms, fitted.ids.take(kept).tolist(), strict=True))
+        if not isinstance(fitted, Fitted):
+            raise OptionError("a Model comes from Model.fit(texts) or Model.load(folder)")
+        self._fitted, options = fitted, fitted.options
+        # A term is counted by its place among those that pruning keeps.
+        kept = np.flatnonzero(fitted.pruning.keeps(fitted.dfs, options.weight))
+        self._columns = fitted.ids.take(kept).astype(np.int32)
+        self._weighting = Weighting(
+            options, fitted.dfs.take(kept), fitted.pruning.documents, fitted.mean_length
+        )
+        # A dict, since Arrow would hash the whole dictionary again for every text.
+        terms = [] if options.hash_bits else fitted.terms.take(to_arrow(kept)).to_pylist()
+        self._places = dict(zip(terms, range(len(terms)), strict=True))
+        # A user's function may not be safe from threads, and Python would run one call at a time anyway.
+        self._threads = 1 if options.analyzer.is_user_function else free_cores()
+        if not options.analyzer.is_user_function:
+            self.transform([_ANY_TEXT])
 
     @classmethod
     def fit(cls, texts: Texts, **keywords: Unpack[ModelKeywords]) -> Self:
@@ -50,12 +63,14 @@ class Model:
 
     def transform(self, texts: Texts, *, query: bool = False) -> Matrix:
         """A CSR matrix with a row for each text, in order. With `query`, the values are plain counts."""
-        blocks = in_threads(partial(self._rows, query), text_batches(texts))
+        blocks = in_threads(partial(self._rows, query), text_batches(texts), self._threads)
         return stack(blocks, self._fitted.size, np.float64)
 
     @property
     def terms(self) -> list[str]:
-        """The term of each column."""
+        """The term of each column. A model of `hash_bits` has none."""
+        if self._fitted.options.hash_bits:
+            return []
         terms = np.full(self._fitted.size, "", object)
         terms[self._fitted.ids] = self._fitted.terms.to_pylist()
         return list(terms)
@@ -63,17 +78,32 @@ class Model:
     def _rows(self, query: bool, texts: pa.StringArray) -> tuple[Ints, Ints, Floats]:
         options = self._fitted.options
         tokens = analyze(options.analyzer, texts, texts)
-        offsets, columns, counts = count_known(tokens, 1, options.max_ngram_size, self._ids)
-        values = counts.astype(np.float64)
-        if query:
-            return offsets, columns, values
-        return offsets, columns, self._weighting.values(offsets, columns, values, np.diff(tokens.offsets))
+        if options.hash_bits:
+            counted = count(tokens, 1, options.max_ngram_size)
+            offsets, places, counts = counted.in_columns(
+                self._hashed_places(counted.terms, options.hash_bits)
+            )
+        else:
+            offsets, places, counts = count_known(tokens, 1, options.max_ngram_size, self._places)
+        values: Floats = counts.astype(np.float64)
+        if not query:
+            values = self._weighting.values(offsets, places, values, np.diff(tokens.offsets))
+        return offsets, places if self._keeps_any_hash else self._columns.take(places), values
+
+    @property
+    def _keeps_any_hash(self) -> bool:
+        """A hashed run without DFs does not list its columns, so each is its own place."""
+        return not len(self._fitted.ids)
+
+    def _hashed_places(self, terms: pa.StringArray, bits: int) -> Ints:
+        columns = hash_columns(terms, bits).astype(np.int32)
+        if self._keeps_any_hash:
+            return columns
+        places = self._columns.searchsorted(columns)
+        return np.where(self._columns.take(places, mode="clip") == columns, places, -1)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return type(self), (self._fitted,)
 
     def __repr__(self) -> str:
-        fitted = self._fitted
-        return (
-            f"<Model: {fitted.options.weight}, {fitted.size:,} terms, {fitted.pruning.documents:,} documents>"
-        )
+        return f"<Model: {self._fitted.options.weight}, {self._fitted.size:,} columns>"

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import fields
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,7 +27,6 @@ from seq2sparse.results.folder import Result
 from seq2sparse.results.ownership.artifacts import VECTOR_RUN
 from seq2sparse.results.ownership.guard import FolderGuard
 from seq2sparse.results.ownership.reads import Reads
-from seq2sparse.results.summary import ReadAs, VectorSummary
 from seq2sparse.stages.formulas.pruning import Pruning, plan_pruning
 from seq2sparse.stages.vectorize.write_term_files import DICTIONARY, FREQUENCY
 from seq2sparse.storage.location import Location
@@ -39,10 +38,22 @@ class Fitted(NamedTuple):
     terms: pa.StringArray
     ids: Ints
     dfs: Ints
-    """`terms`, `ids` and `dfs` are the dictionary's entries, in the order of the ids."""
+    """`terms`, `ids` and `dfs` are the dictionary, in the order of the ids. Hashing has no terms."""
     size: int
     pruning: Pruning
     mean_length: float
+
+
+@dataclass(frozen=True)
+class _SavedCounts:
+    """Those of a `VectorSummary` that a folder without vectors has."""
+
+    n: int
+    mean_length: float
+    columns: int
+    dictionary_terms: int
+    vectors: int = 0
+    entries: int = 0
 
 
 def read_model(folder: str, given: Mapping[str, Any]) -> Fitted:
@@ -78,17 +89,14 @@ def write_model(model: Fitted, folder: str, given: Mapping[str, Any]) -> None:
             "or give overwrite=True"
         )
     guard = FolderGuard(target, VECTOR_RUN, Reads([], [target], VECTOR_RUN), overwrite, None, "seq2sparse")
-    counts: dict[str, Any] = {field.name: 0 for field in fields(VectorSummary)}
-    counts |= {"n": model.pruning.documents, "mean_length": model.mean_length, "removed_terms": {}}
-    counts |= {"dictionary_terms": len(model.terms), "dictionary_files": 1, "fields": None}
-    counts |= {"columns": model.size, "new_terms": None}
-    counts["read_as"] = ReadAs((), (), None)
+    terms = len(model.ids) or model.size
+    counts = _SavedCounts(model.pruning.documents, model.mean_length, model.size, terms)
     with Output(guard) as output:
         files: dict[str, Location] = {}
         for number, (path, content) in enumerate(_model_files(model)):
             files[path] = output.pending / str(number)
             files[path].concatenate([b"".join(content)])
-        publish(output, guard, [], files, [model.options, FileOptions()], VectorSummary(**counts))
+        publish(output, guard, [], files, [model.options, FileOptions()], counts)
 
 
 def _scratch(keywords: Keywords) -> AbstractContextManager[Location]:
@@ -116,11 +124,13 @@ def _read(result: Result, options: VectorOptions, keywords: Keywords, scratch: L
     space = Workspace(scratch, scratch, plan_budget(1, keywords.run.memory), runs_once=True)
     with LocalEngine(1) as engine, result.unchanged():
         model, options = open_model(Driver(space, engine, Silent()), result, options, keywords)
-        if options.hash_bits or not model.terms:
-            raise OptionError("a Model needs a dictionary, and hash_bits makes none: use transform()")
-        entries = pa.concat_batches([rows.read_unsorted() for rows in model.terms.ranges()])
-    entries = entries.take(to_arrow(integer_order(to_numpy(entries["id"]))))
-    terms, ids, dfs = entries["key"].view(pa.string()), to_numpy(entries["id"]), to_numpy(entries["df"])
+        ranges = [rows.read_unsorted() for rows in model.terms.ranges()] if model.terms else []
+    terms, ids, dfs = pa.nulls(0, pa.string()), np.zeros(0, np.uint32), np.zeros(0, np.int64)
+    if ranges:
+        entries = pa.concat_batches(ranges)
+        entries = entries.take(to_arrow(integer_order(to_numpy(entries["id"]))))
+        ids, dfs = to_numpy(entries["id"]), to_numpy(entries["df"])
+        terms = terms if options.hash_bits else entries["key"].view(pa.string())
     pruning = plan_pruning(options, model.dfs, model.documents)
     return Fitted(options, terms, ids, dfs, model.size, pruning, model.mean_length)
 
@@ -137,7 +147,7 @@ def _has_vectors(folder: Location) -> bool:
 
 def _model_files(model: Fitted) -> Iterator[tuple[str, list[Any]]]:
     ids = encode_ints(model.ids.astype(np.int64))
-    entries = DICTIONARY.encode(encode_texts(model.terms), ids)
+    entries = DICTIONARY.encode(encode_texts(model.terms), ids) if len(model.terms) else ()
     yield f"{file_names.DICTIONARY}0", [DICTIONARY.header(), *entries]
     if model.options.uses_df:
         dfs = list(FREQUENCY.encode(ids, encode_longs(model.dfs)))

@@ -50,6 +50,24 @@ _KEYWORDS: dict[str, Callable[[Any], str]] = {
 }
 
 
+_FLAGS = {
+    "maxdf": "-x, a percentage such as 90",
+    "maxfeatures": "--maxTerms",
+    "ngramrange": "-ng, the longest n-gram",
+    "sublineartf": "--tf log",
+    "binary": "--tf binary",
+    "useidf": "--idf",
+    "smoothidf": "--idf smooth",
+    "nfeatures": "--hashBits",
+}
+
+
+def flag_hint(word: str) -> str | None:
+    """Our flag for one of scikit-learn's parameters that was typed as a flag."""
+    flag = _FLAGS.get(word.partition("=")[0].lower().replace("-", "").replace("_", ""))
+    return flag and f"use {flag}"
+
+
 def keyword_hint(keyword: str, value: Any) -> str | None:
     """Our equivalent of one of scikit-learn's parameters."""
     return _KEYWORDS[keyword](value) if keyword in _KEYWORDS else None

@@ -104,6 +104,8 @@ class Result:
             files = self.parts(what)
         if not files:
             remedy = "leave out -wt" if weight and weight != self.weight else "make the run again"
+            if self.is_empty:
+                remedy = "it is a saved model, so give it to transform"
             raise InputError(f"{self.folder} has no {what}; {remedy}")
         # Mahout leaves no manifest, but it writes both folders of vectors with the same reducers.
         parts = self.manifest.parts if self.manifest else max(map(len, map(self.vector_files, WEIGHTS)))

@@ -43,7 +43,7 @@ class Manifest:
     counts: dict[str, int]
     """Those by which a reader can tell that it has the whole result: see `_COUNTS`."""
     mean_length: float
-    """0 where the weight needs none."""
+    """0 where it is not known, as in format version 1."""
 
 
 def encode_manifest(
@@ -59,7 +59,7 @@ def encode_manifest(
         "written_by": f"seq2sparse {__version__}",
         "command": command,
         "inputs": inputs,
-        "read_as": counted.pop("read_as"),
+        "read_as": counted.pop("read_as", None),
         "options": merged,
         "counts": counted,
         **record,
@@ -105,14 +105,15 @@ def parse_manifest(data: bytes, name: str) -> Manifest:
             files["dtype"].checked(options.get("dtype", files["dtype"].absent)),
             None if counts.get("fields") is None else tuple(_typed(counts, "fields", list)),
             {what: _typed(counts, name, int) for what, name in countable.items()},
-            _mean_length(counts) if vectors and WEIGHTS[vectors.weight].needs_lengths else 0,
+            _mean_length(counts, bool(vectors and WEIGHTS[vectors.weight].needs_lengths)),
         )
     except (ValueError, OptionError, OverflowError, RecursionError) as error:
         raise InputError(f"{name} is damaged: {error!s:.200}; restore it, or make the run again") from None
 
 
-def _mean_length(counts: dict[str, Any]) -> float:
-    if not 0 < (length := float(_typed(counts, "mean_length", int | float))) < math.inf:
+def _mean_length(counts: dict[str, Any], is_needed: bool) -> float:
+    length = float(_typed({"mean_length": 0} | counts, "mean_length", int | float))
+    if not 0 <= length < math.inf or (is_needed and not length):
         raise ValueError(f"'mean_length' is {length}")
     return length
 

@@ -1,6 +1,5 @@
 """`Model` against the batch job, and the containers that it takes."""
 
-import builtins
 import os
 import pickle
 import shutil
@@ -14,6 +13,7 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
+from scipy.sparse import vstack
 
 import seq2sparse
 from seq2sparse import InputError, Model, OptionError
@@ -52,6 +52,10 @@ def batch(model, **keywords):
         {"weight": "tf", "max_df_percent": 0, "norm": 3, "log_normalize": True},
         {"tf": "log", "idf": "plain", "max_df_sigma": 1.5, "max_terms": 50, "stem": "french"},
         {"preset": "sklearn", "min_df": 2},
+        {"hash_bits": 6, "max_ngram_size": 2, "weight": "bm25", "max_df_percent": 60},
+        {"hash_bits": 30, "min_df": 2},
+        {"hash_bits": 5, "weight": "tf", "max_df_percent": 0, "norm": 1},
+        {"ids_from": DATA / "expected" / "english", "max_ngram_size": 2, "idf": "plain"},
         {"format": "npz", "char_ngrams": "3-4", "strip_accents": True, "normalize": "nfkc"},
     ],
     ids=str,
@@ -61,6 +65,7 @@ def test_exactly_the_batch_jobs_values(keywords):
     model, expected = Model.load("out"), batch("out", row_order="key")
     assert_same(model.transform(TEXTS), expected)
     assert_same(model.transform(TEXTS[::-1]), expected[::-1])
+    assert_same(vstack([model.transform([text]) for text in TEXTS]), expected)
     assert_same(model.transform(TEXTS, query=True), batch("out", query=True, row_order="key"))
     assert model.terms == seq2sparse.load("out").terms
     model.save("saved")
@@ -132,6 +137,16 @@ def test_containers(container):
     assert matrix[0].data == pytest.approx([1.82106, 1.28768], abs=1e-5)
 
 
+def test_fit_with_given_columns(folder):
+    (folder / "terms.txt").write_text("date\nfig\napple\n")
+    model = Model.fit(FRUIT, vocabulary="terms.txt", weight="tf")
+    assert model.terms == ["date", "fig", "apple"]
+    assert model.transform(["apple fig apple date"]).toarray().tolist() == [[1, 0, 2]]
+    model.save("saved")
+    assert Model.fit(["kiwi apple", "kiwi", "apple"], ids_from="saved").terms == [*model.terms, "kiwi"]
+    assert Model.fit(FRUIT, hash_bits=8).transform(["apple fig"]).nnz == 1
+
+
 def test_no_texts_and_no_terms():
     model = Model.fit(FRUIT, weight="bm25", norm=2, max_ngram_size=2)
     for texts in ([], [""], ["unknown \ud800", None]):
@@ -175,15 +190,12 @@ def test_a_bad_keyword_is_refused_before_a_generator_is_read():
     assert list(texts) == FRUIT
 
 
-def test_transform_needs_no_file_or_process_and_is_safe_from_threads(monkeypatch):
+def test_transform_is_safe_from_threads():
     model = Model.fit(TEXTS, stem="english", max_ngram_size=2, weight="bm25")
     expected = model.transform(TEXTS)
-    for module, name in [(builtins, "open"), (os, "open"), (os, "fork"), (subprocess, "Popen")]:
-        monkeypatch.setattr(module, name, None)
     with ThreadPoolExecutor(8) as pool:
         rows = list(pool.map(lambda text: model.transform([text]), TEXTS))
     padded = model.transform([*TEXTS[:9], " " * BATCH_BYTES, *TEXTS[9:]])
-    monkeypatch.undo()
     assert [row.data.tolist() for row in rows] == [row.data.tolist() for row in expected]
     assert padded.data.tolist() == expected.data.tolist()
 
@@ -197,6 +209,8 @@ def test_save_replaces_a_model_but_not_a_runs_vectors():
     Model.load("out").save("out", overwrite=True)
     model.save("out")
     assert Model.load("out").terms == model.terms
+    with pytest.raises(InputError, match="a saved model"):
+        seq2sparse.load("out")
 
 
 def test_it_needs_neither_scikit_learn_nor_pandas():
@@ -205,3 +219,19 @@ def test_it_needs_neither_scikit_learn_nor_pandas():
         "assert not {'sklearn', 'pandas'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+@pytest.mark.parametrize("keywords", [{"analyzer": "english", "strip_html": True}, {"preset": "sklearn"}])
+def test_even_a_first_transform_opens_no_file_and_starts_no_process(keywords):
+    code = f"""if True:
+        import pickle, sys
+        model, texts = pickle.load(sys.stdin.buffer)
+        events = []
+        sys.addaudithook(lambda event, arguments: events.append((event, arguments)))
+        for some in (texts[:1], texts, [" " * {BATCH_BYTES}, *texts]):
+            model.transform(some)
+        touching = [e for e in events if e[0].split(".")[0] in ("open", "import", "os", "subprocess")]
+        assert not touching, touching[:3]
+    """
+    pickled = pickle.dumps((Model.fit(TEXTS, **keywords), TEXTS))
+    subprocess.run([sys.executable, "-c", code], input=pickled, check=True)

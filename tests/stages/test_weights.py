@@ -102,6 +102,21 @@ def test_transform_uses_the_models_mean_length_and_a_query_is_counts(folder):
     assert counts("again")["mean_length"] == 2.5
 
 
+@pytest.mark.parametrize(
+    "damage", ['"mean_length": 0', '"mean_length": "x"', '"mean_length": NaN', '"gone": 1']
+)
+def test_a_bm25_model_without_its_mean_length(folder, damage):
+    ok("-i", "c.seq", "-o", "model", "-wt", "bm25")
+    manifest, transform = (
+        folder / "model/_run.json",
+        ("transform", "--model", "model", "-i", "c.seq", "-o", "out"),
+    )
+    manifest.write_text(manifest.read_text().replace('"mean_length": 2.5', damage))
+    assert run(*transform).refused(1, "damaged", "mean_length")
+    manifest.unlink()
+    assert run(*transform).refused(2, "_run.json")
+
+
 def test_a_rerun_with_another_weight_leaves_no_old_vectors(folder):
     ok("-i", "c.seq", "-o", "out", "-wt", "bm25")
     ok("-i", "c.seq", "-o", "out")
@@ -119,6 +134,8 @@ def test_a_rerun_with_another_weight_leaves_no_old_vectors(folder):
         ("--preset spark", ["--preset", "sklearn"]),
         ("-x 0.9", ["give 90,"]),
         ("-md 0.01", ["number of documents", "that is 100"]),
+        ("--max-df 0.9", ["use -x, a percentage"]),
+        ("--max_features=9", ["use --maxTerms"]),
         ("-n l2", ["give 2,"]),
     ],
 )

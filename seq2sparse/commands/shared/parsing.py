@@ -13,6 +13,7 @@ from click.core import ParameterSource
 
 from seq2sparse.commands.shared import generic_options
 from seq2sparse.errors import OptionError
+from seq2sparse.options.habits import flag_hint
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -136,6 +137,8 @@ def _unknown(word: str, flags: dict[str, click.Option], ctx: click.Context) -> O
         )
     if not _looks_like_flag(word):
         return OptionError(f"{word!r} follows no option that takes a value; {see}")
+    if "--maxDFPercent" in flags and (hint := flag_hint(word)):
+        return OptionError(f"there is no option {word}; {hint}")
     by_case = {flag.lower(): flag for flag in flags}
     close = difflib.get_close_matches(word.partition("=")[0].lower(), by_case, 1, 0.8)
     return OptionError(
