@@ -47,16 +47,18 @@ class Budget:
         return min(most, max(even, self.least_task_bytes))
 
 
-def plan_budget(workers: int | None, memory: int | None) -> Budget:
-    """Fills in the defaults. Where `memory` cannot hold `workers` processes, fewer run."""
-    workers = workers or usable_cores()
+def plan_budget(workers: int | None, memory: int | None, client_bytes: int = 0) -> Budget:
+    """Fills in the defaults. Where `memory` cannot hold `workers` processes, fewer run.
+
+    `client_bytes` is what a storage takes in each process.
+    """
+    workers, least = workers or usable_cores(), _LEAST_PER_WORKER + client_bytes
     if memory is None:
-        memory = max(min(workers * DEFAULT_PER_CORE, _free_memory() // 2), _LEAST_PER_WORKER)
-    if memory < _LEAST_PER_WORKER:
-        least = _LEAST_PER_WORKER // MIB
-        raise OptionError(f"--memory is {memory:,} bytes, too little to run in: the least is {least}M")
-    workers = min(workers, memory // _LEAST_PER_WORKER)
-    share = memory // workers
+        memory = max(min(workers * DEFAULT_PER_CORE, _free_memory() // 2), least)
+    if memory < least:
+        raise OptionError(f"--memory is {memory:,} bytes, too little to run in: the least is {least // MIB}M")
+    workers = min(workers, memory // least)
+    share = memory // workers - client_bytes
     return Budget(workers, min((share - _PROCESS_OVERHEAD) // _EXPANSION, _MOST_TASK_BYTES), int(0.6 * share))
 
 

@@ -68,8 +68,7 @@ def publish(
     for folder in {path.rpartition("/")[0] for path in files} - {""}:
         (staging / folder).mkdirs()
         (staging / folder / file_names.SUCCESS).concatenate([])
-    for path, file in files.items():
-        file.rename(staging / path)
+    staging.file_system.for_each(lambda path: files[path].rename(staging / path), files)
     record = guard.describe(files, inputs)
     manifest = encode_manifest(guard.command, inputs, options, summary, record)
     (staging / file_names.MANIFEST).concatenate([manifest])
@@ -89,7 +88,6 @@ def open_run(
     """Takes the last of the keywords, so every option has been checked before anything is touched."""
     run, resolver, reading = keywords.run, keywords.resolver, keywords.take(InputOptions())
     ignored = sorted(keywords.ignored_properties)
-    budget = keywords.given.get("budget") or plan_budget(run.workers, run.memory)
     on_spark = run.engine == "spark"
     if on_spark and not find_spec("pyspark"):
         raise missing_extra("--engine spark", "spark")
@@ -100,6 +98,7 @@ def open_run(
     entries = PackedList.of(
         entry for text in inputs for entry in ([None] if text == STANDARD_INPUT else resolver.matches(text))
     )
+    budget = keywords.given.get("budget") or plan_budget(run.workers, run.memory, resolver.client_bytes)
     named, names = _outline(entries)
     artifacts = COOCCUR_RUN if command == "cooccur" else VECTOR_RUN
     reads = Reads([*named_by_options, *named], [folder], artifacts)

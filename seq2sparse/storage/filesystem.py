@@ -56,6 +56,8 @@ class FileSystem(ABC):
     """False for an object store, where a folder is only a prefix, and a rename is a copy and a delete."""
     writes_break_off: ClassVar[bool] = True
     """Whether a write may fail midway for a passing reason, so that all of it must be sent again."""
+    client_bytes: ClassVar[int] = 0
+    """The memory that its library and buffers take in each process, beyond what every process is allowed."""
     has_aliases: ClassVar[bool] = False
     """Whether two that differ may still be one storage."""
 
@@ -67,6 +69,11 @@ class FileSystem(ABC):
     def retry(self, attempt: Callable[[], T]) -> T:
         """Repeats a whole write if it breaks off for a reason that may pass."""
         return attempt()
+
+    def for_each(self, action: Callable[[T], object], items: Iterable[T]) -> None:
+        """For actions that need no order. A storage whose requests are slow runs them side by side."""
+        for item in items:
+            action(item)
 
     @abstractmethod
     def status(self, path: str) -> Status | None:

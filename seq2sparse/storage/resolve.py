@@ -41,6 +41,8 @@ class Resolver:
     ) -> None:
         self._properties = dict(properties)
         self._default_fs = _default_fs(default_fs, properties)
+        self.client_bytes = 0
+        """The most memory that a storage of the paths located so far takes in a process."""
         self.reads: list[Location] = []
         """What `expand` and `locate_input` have found. The guard keeps every output off these."""
 
@@ -77,6 +79,7 @@ class Resolver:
                 "or set fs.defaultFS by -D or in HADOOP_CONF_DIR"
             )
         file_system = storage.connect(scheme, authority, self._all_properties)
+        self.client_bytes = max(self.client_bytes, file_system.client_bytes)
         path = "/" + posixpath.normpath(posixpath.join(file_system.home, path)).lstrip("/")
         return Location(file_system, path, f"{scheme}://{authority}{path}")
 

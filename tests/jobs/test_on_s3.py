@@ -72,6 +72,10 @@ def test_a_glob_the_api_and_the_guard(url):
     assert outcome.refused(2, "that run's input")
 
 
+def test_the_budget_leaves_room_for_the_client(url):
+    assert run("-i", SMALL, "-o", f"{url}/out", "--memory", "128M").refused(2, "the least is 192M")
+
+
 def test_no_secret_is_stored_or_shown(url, tmp_path):
     outcome = ok("-i", upload(SMALL, url), "-o", f"{url}/out", "-Dfs.s3a.secret.key=made-up-secret")
     stored = b"".join(filter(None, snapshot(download(f"{url}/out", tmp_path / "copy")).values()))

@@ -33,11 +33,8 @@ class Swap:
         try:
             for phase in filter(None, phases):
                 self._begun.append([])
-                for move in phase:
-                    self._check_locks()
-                    # Noted first, since a rename can take effect and still raise.
-                    self._begun[-1].append(move)
-                    move.source.rename(move.target)
+                self._check_locks()
+                phase[0].source.file_system.for_each(self._move, phase)
                 self._sync()
         except BaseException as error:
             # Undoing stops at its own first failure, so that the old markers never return to a mix.
@@ -48,10 +45,14 @@ class Swap:
             raise
         self.is_half_done = False
 
+    def _move(self, move: Move) -> None:
+        self._begun[-1].append(move)  # Noted first, since a rename can take effect and still raise.
+        move.source.rename(move.target)
+
     def _undo(self) -> None:
         for phase in reversed(self._begun):
+            self._check_locks()
             for source, target in reversed(phase):
-                self._check_locks()
                 with reporting("rename", f"{target} to {source}"):
                     source.file_system.undo_rename(source.path, target.path)
             with suppress(StorageError):  # A disk that cannot flush is no reason to lose the old result.

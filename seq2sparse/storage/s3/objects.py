@@ -6,13 +6,13 @@ copy and then a delete. Reads and listings show every write that has been answer
 
 import errno
 import io
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 from seq2sparse.limits import MIB
-from seq2sparse.storage.filesystem import FileSystem, Sink, Status
+from seq2sparse.storage.filesystem import FileSystem, Sink, Status, T
 from seq2sparse.storage.remote_file import RemoteFile
 from seq2sparse.storage.s3.bucket import Bucket, in_parallel
 from seq2sparse.storage.s3.uploads import Upload, abort_uploads, copy
@@ -28,7 +28,11 @@ class S3FileSystem(FileSystem):
     bucket: Bucket
     is_local = False
     has_folders = False
+    client_bytes = 64 * MIB  # botocore takes 27, and each file that is being written one part.
     writes_break_off = False
+
+    def for_each(self, action: Callable[[T], object], items: Iterable[T]) -> None:
+        in_parallel(action, items)
 
     def status(self, path: str) -> Status | None:
         try:

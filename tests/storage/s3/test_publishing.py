@@ -121,9 +121,9 @@ def test_the_next_run_aborts_a_dead_runs_uploads_and_no_others(root, relay):
     assert [upload["Key"] for upload in left] == [f"{root.path[1:]}/theirs"]
 
 
-def test_a_run_that_stalls_between_two_renames_cannot_harm_the_one_that_took_over(root, relay):
+def test_a_run_that_stalls_between_two_steps_cannot_harm_the_one_that_took_over(root, relay):
     rivals = {name: data.replace(b"new", b"new rival") for name, data in NEW.items()}
-    for step in itertools.count(0, 3):
+    for step in itertools.count(0, 2):
         folder, renewals, taken_over = write(root / str(step), OLD), itertools.count(-step), []
 
         def stall(method, path, folder=folder, renewals=renewals, taken_over=taken_over):
