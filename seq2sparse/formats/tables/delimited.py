@@ -16,7 +16,7 @@ from seq2sparse.formats.tables.dialects import Row, dialect
 from seq2sparse.formats.tables.fields import from_cells
 from seq2sparse.formats.tables.header import Header, Style
 from seq2sparse.formats.tables.rows import Fields, Rows, join_texts
-from seq2sparse.formats.text.lines import LineName, too_long
+from seq2sparse.formats.text.lines import LineName, count_lines, too_long
 from seq2sparse.limits import MAX_RECORD_BYTES
 
 _QUOTE_REMEDY = 'write a quote inside quotes as ""'
@@ -92,7 +92,7 @@ class _RowChecker:
             pieces.append(row)
         rows = b"".join(pieces)
         pieces.clear()
-        self._line += data.count(b"\n", 0, position)
+        self._line += count_lines(data, position)
         del data[:position]
         return rows
 
@@ -143,7 +143,7 @@ class _RowChecker:
         return InputError(f"{self._where(data, start)}: {fault}; {remedy}")
 
     def _where(self, data: bytearray, position: int) -> str:
-        return self._line_name(self._line + data.count(b"\n", 0, position))
+        return self._line_name(self._line + count_lines(data, position))
 
 
 def _parse(rows: bytes, header: Header, columns: list[str]) -> pa.Table:

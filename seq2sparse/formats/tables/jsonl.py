@@ -23,7 +23,7 @@ from seq2sparse.formats.tables.fields import Carried, from_column, optional_text
 from seq2sparse.formats.tables.json_objects import Located, Number, objects_by_line
 from seq2sparse.formats.tables.rows import Fields, Rows, join_texts, spellings
 from seq2sparse.formats.tables.values import string_tuples
-from seq2sparse.formats.text.lines import LineName
+from seq2sparse.formats.text.lines import LineName, count_lines
 
 _NOT_AN_OBJECT = re.compile(rb"\n[^{]")
 _NEGATIVE_ZERO = re.compile(rb"-0\s*[,}]")
@@ -41,7 +41,7 @@ class JsonReader:
     def read_lines(self, blocks: Iterable[bytearray]) -> Iterator[Rows]:
         line = 0
         for block in blocks:
-            lines = block.count(b"\n")
+            lines = count_lines(block)
             uniform = None if self._tokenized else parse_uniform(block, lines, self._fields)
             yield uniform or self.rows_of(objects_by_line(block, line, self._line_name))
             line += lines

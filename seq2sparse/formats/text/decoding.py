@@ -72,7 +72,10 @@ class Decoding:
             try:
                 text = decoder.decode(chunk, final=not chunk).removeprefix(unread_mark)
                 unread_mark = ""
-                yield (newlines.decode(text, final=not chunk) if lines else text).encode()
+                # Searching for a CR is much faster than translating. One may be left from the last chunk.
+                if lines and ("\r" in text or newlines.getstate()[1]):
+                    text = newlines.decode(text, final=not chunk)
+                yield text.encode()
             except UnicodeError as error:
                 used, fault = getattr(decoder, "encoding", encoding).name, _fault(error, offset)
                 raise InputError(f"{name} is not valid {used}: {fault}; {self.remedy}") from None

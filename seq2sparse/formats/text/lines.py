@@ -38,6 +38,11 @@ def line_blocks(
         yield block
 
 
+def count_lines(data: bytearray, stop: int | None = None) -> int:
+    """Several times as fast as `bytearray.count`."""
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8)[:stop] == _LF))
+
+
 def split_lines(block: bytearray) -> pa.StringArray:
     """The lines of a block, without their ends."""
     ends = np.flatnonzero(np.frombuffer(block, np.uint8) == _LF)
