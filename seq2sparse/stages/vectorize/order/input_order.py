@@ -27,7 +27,8 @@ class _Plan(NamedTuple):
     splits: int
     shard_bytes: int
     most_split_bytes: int
-    """A larger split is shared."""
+    """A larger split is cut into batches, which all workers share."""
+    batch_bytes: int
 
 
 class _Batch(NamedTuple):
@@ -49,10 +50,11 @@ def count_in_input_order(
     budget, expansion = driver.space.budget, counting.options.expansion
     split_bytes = budget.share(corpus.size, expansion)
     splits = plan_splits(corpus, split_bytes)
-    most_split_bytes = max(
-        split_bytes, corpus.size // (2 * budget.workers) if budget.workers > 1 else corpus.size
-    )
-    plan = _Plan(counting, len(splits), max(1, budget.task_bytes // expansion), most_split_bytes)
+    shard_bytes = max(1, budget.task_bytes // expansion)
+    half_a_share = max(split_bytes, corpus.size // (2 * budget.workers))
+    # With a margin, since splits end at rows or row groups, and so are uneven.
+    most_split_bytes = int(1.5 * half_a_share) if budget.workers > 1 else corpus.size
+    plan = _Plan(counting, len(splits), shard_bytes, most_split_bytes, min(shard_bytes, half_a_share))
     count_batch = partial(_count_batch, counting)
     if len(splits) == 1 and splits[0].size > most_split_bytes and driver.space.runs_once:
         # This process reads, while the other workers already tokenize.
@@ -82,7 +84,7 @@ def _addresses(plan: _Plan, reader: SplitReader) -> Iterator[int]:
 
 
 def _cut(plan: _Plan, reader: SplitReader) -> Iterator[_Batch]:
-    batches = join_batches(reader, min(plan.shard_bytes, plan.most_split_bytes))
+    batches = join_batches(reader, plan.batch_bytes)
     for address, records in zip(_addresses(plan, reader), batches, strict=False):
         yield _Batch(address, write_arrays(plan.counting.space, records=records))
 
