@@ -1,5 +1,6 @@
 """A standalone Spark on three hosts, with the data on HDFS. The workers do not have this package."""
 
+import json
 import shlex
 import subprocess
 import sys
@@ -18,10 +19,18 @@ from tests.support.spark import SMALL_JVM, gate, spark_environment, wait_for
 
 TEXTS = [" ".join(f"w{n * step % 97}" for step in range(60)) for n in range(300)]
 MASTER = "spark://master:7077"
+WITH_SMALL_TASKS = """
+import sys
+from seq2sparse import cli
+from tests.support.remote_runs import small_tasks
+sys.exit(cli.run(sys.argv[1:], budget=small_tasks(workers=2)))
+"""
 
 
 @dataclass
 class Cluster:
+    """The driver runs on the master's host, which also has HDFS."""
+
     master: object
     workers: dict
     environment: dict
@@ -36,7 +45,9 @@ class Cluster:
         self.dfs("-put", source, url)
         paths = ["-i", f"{url}/{source.name}", "-o", f"{url}/out"]
         spark = ["--engine", "spark", "--master", MASTER, "--workers", 2]
-        self.master.run(*COMMAND, *paths, *spark, *options, env=self.environment)
+        self.master.run(
+            sys.executable, "-c", WITH_SMALL_TASKS, *paths, *spark, *options, env=self.environment
+        )
         self.dfs("-get", f"{url}/out", copy)
         return copy
 
@@ -74,6 +85,25 @@ def cluster(tmp_path_factory):
             )
         wait_for(lambda: logs[master].read_text().count("Registering worker") >= 2, seconds=240)
         yield Cluster(master, {worker.name: worker for worker in workers}, environment)
+
+
+@pytest.mark.parametrize("output_format", ["sequencefile", "parquet"])
+def test_a_table_keeps_its_order_and_its_labels(output_format, cluster, tmp_path):
+    rows = [
+        {"id": f"k{n * 7 % 300}", "label": n % 3, "text": text if n % 50 else ""}
+        for n, text in enumerate(TEXTS)
+    ]
+    source = tmp_path / "in.jsonl"
+    source.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    options = ["--format", output_format, "--labelField", "label", "-nr", 2]
+    ok("-i", source, "-o", tmp_path / "local", *options)
+    ours, local = (
+        seq2sparse.load(folder)
+        for folder in (cluster.vectorize(source, tmp_path / "copy", *options), tmp_path / "local")
+    )
+    assert list(ours.keys) == list(local.keys) == [row["id"] for row in rows]
+    assert list(ours.labels) == list(local.labels) and list(ours.terms) == list(local.terms)
+    assert ours.matrix.nnz and (ours.matrix != local.matrix).nnz == 0
 
 
 def test_a_worker_that_dies_mid_run_changes_nothing(cluster, tmp_path):
