@@ -11,11 +11,8 @@ from types import MappingProxyType
 
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.storage import globs
-from seq2sparse.storage.hdfs.cluster import (
-    DEFAULT_FS_PROPERTIES,
-    honours,
-    site_properties,
-)
+from seq2sparse.storage.hdfs.cluster import DEFAULT_FS_PROPERTIES, honours
+from seq2sparse.storage.hdfs.configuration import read_configuration, site_files
 from seq2sparse.storage.local import LocalFileSystem
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.schemes import STORAGES
@@ -85,7 +82,7 @@ class Resolver:
 
     @cached_property
     def _all_properties(self) -> dict[str, str]:
-        return site_properties() | self._properties
+        return read_configuration(site_files(), self._properties)
 
     def expand(self, text: str) -> list[Entry]:
         """The files and folders that a path, a glob or a comma list of them stands for, each once."""

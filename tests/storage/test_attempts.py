@@ -25,7 +25,7 @@ def by_writing(file, data):
 
 
 @pytest.mark.parametrize("write", [by_joining, by_writing])
-@pytest.mark.parametrize("wakes_before_publishing", [False])
+@pytest.mark.parametrize("wakes_before_publishing", [True, False])
 def test_a_put_that_timed_out_and_is_carried_out_later(
     write, wakes_before_publishing, hdfs, hdfs_path, monkeypatch
 ):

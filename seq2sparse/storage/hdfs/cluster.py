@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from seq2sparse.errors import OptionError
 from seq2sparse.storage.hdfs import kerberos
-from seq2sparse.storage.hdfs.configuration import UMASK, parse_umask, read_configuration, site_files
+from seq2sparse.storage.hdfs.configuration import UMASK, parse_umask
 from seq2sparse.timeouts import seconds_from
 
 DEFAULT_TIMEOUT_SECONDS = 10.0
@@ -86,10 +86,6 @@ def describe_cluster(scheme: str, authority: str, properties: Mapping[str, str])
         ),
         token=os.environ.get("SEQ2SPARSE_HDFS_TOKEN", "").strip() or None,
     )
-
-
-def site_properties() -> dict[str, str]:
-    return read_configuration(site_files(), {})
 
 
 def _with_port(address: str, default_port: int) -> str:

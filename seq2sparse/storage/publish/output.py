@@ -8,6 +8,7 @@ from functools import partial
 from typing import Protocol, Self
 
 from seq2sparse.errors import StorageError
+from seq2sparse.storage.attempts import is_attempt
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.publish.cleanup import tidy
 from seq2sparse.storage.publish.swap import Move, Swap, exists
@@ -136,6 +137,9 @@ def _prepare_tree(staged: Location, replaced: Location) -> None:
     """Keeps the old result's permissions, and flushes, which is quick for files that were made durable."""
     for entry in staged.list():
         new, old = entry.location, replaced / entry.location.name
+        if is_attempt(new.name):  # A write that had failed was carried out after all.
+            new.remove()
+            continue
         if entry.is_dir:
             _prepare_tree(new, old)
         new.file_system.copy_permissions(old.path, new.path)
