@@ -44,7 +44,7 @@ def analyzer_of(corpus: Corpus, chosen: AnalyzerSpec, given: Mapping[str, Any]) 
 
 def _default(name: str, flag: str, corpus: Corpus) -> Any:
     for_sequencefiles, for_others = _DEFAULTS[name]
-    if not corpus.tokenized:
+    if corpus.has_tables or not corpus.tokenized:
         return for_sequencefiles if corpus.kind == "sequencefile" else for_others
     found = {
         getattr(manifest, name) if manifest else for_sequencefiles for manifest in manifests_of_tokens(corpus)

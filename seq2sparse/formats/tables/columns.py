@@ -9,7 +9,7 @@ import pyarrow.compute as pc
 from seq2sparse.errors import InputError
 from seq2sparse.formats.input_formats import INPUT_FORMATS
 from seq2sparse.formats.tables.fields import from_column, printed
-from seq2sparse.formats.tables.rows import Fields, Rows, join_texts
+from seq2sparse.formats.tables.rows import Fields, Rows, count_replaced, join_texts
 from seq2sparse.formats.tables.values import decode_texts, key_texts, string_tuples
 from seq2sparse.formats.text.decoding import Decoding
 
@@ -47,7 +47,9 @@ class Selection:
             joined, malformed = string_tuples(texts), 0
         else:
             decoded = [self._decode(column, decoding) for column in texts]
-            joined, malformed = join_texts([each[0] for each in decoded]), max(each[1] for each in decoded)
+            joined, malformed = join_texts([each[0] for each in decoded]), sum(each[1] for each in decoded)
+            if malformed and len(texts) > 1:
+                malformed = count_replaced(joined)
         keys = None if key is None else key_texts(join_texts([printed(key)]))
         fields = [None if column is None else from_column(column) for column in carried]
         return Rows(joined, keys, malformed, rows_before, carried=fields)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from seq2sparse.engines.tuning import release_memory_above
 from seq2sparse.engines.workspace import Driver
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.inputs.splits import plan_splits
@@ -104,3 +105,5 @@ def _count(
         del records
         yield _Done(count_shard(counting, next(addresses), tokenized, np.arange(len(tokenized.keys))), keys)
         del tokenized
+        # A small compressed split can hold hundreds of shards, and the heap would grow with each.
+        release_memory_above(counting.space.budget.idle_bytes)
