@@ -8,6 +8,7 @@ from contextlib import contextmanager, suppress
 import psutil
 import pytest
 
+from seq2sparse import Model
 from seq2sparse.errors import StorageError
 from seq2sparse.storage.resolve import Resolver
 from tests.support.budgets import sizes
@@ -40,6 +41,15 @@ def several_tasks():
 @pytest.mark.parametrize("name", ["trigrams", "max-df-sigma", "reducers-3"])
 def test_conformance_case(name, hdfs_url, several_tasks, tmp_path):
     check_case(name, hdfs_url, tmp_path)
+
+
+def test_a_model_is_fitted_saved_and_loaded(hdfs_url):
+    texts = ["apple apple banana", "banana cherry", "cherry apple"]
+    model = Model.fit(texts, weight="bm25", temp_dir=f"{hdfs_url}/scratch")
+    model.save(f"{hdfs_url}/model")
+    loaded = Model.load(f"{hdfs_url}/model")
+    assert loaded.terms == ["apple", "banana", "cherry"]
+    assert loaded.transform(texts).data.tolist() == model.transform(texts).data.tolist()
 
 
 def test_transform(hdfs_url, several_tasks, tmp_path):

@@ -3,6 +3,8 @@
 import io
 import json
 import pickle
+import subprocess
+import sys
 import warnings
 
 import numpy as np
@@ -160,3 +162,9 @@ def test_in_scikit_learns_tools(estimator, table):
 def test_joblibs_processes_share_the_cores():
     processes = max(psutil.cpu_count(), 2)
     assert set(Parallel(n_jobs=processes)(delayed(free_cores)() for _ in range(2))) == {1}
+
+
+def test_without_scikit_learn_the_error_names_the_extra():
+    code = "import sys; sys.modules['sklearn'] = None; import seq2sparse.sklearn"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert "ModuleNotFoundError: seq2sparse.sklearn needs the 'sklearn' extra" in done.stderr

@@ -144,6 +144,14 @@ def test_ids_that_stay_put(flag, stages, tmp_path):
     assert stages and here.terms == there.terms and here.matrix.nnz and not (here.matrix != there.matrix).nnz
 
 
+def test_bm25(stages, tmp_path):
+    options = ["-i", SMALL, "--preset", "sklearn", "-wt", "bm25", "-n", "none", "-md", 2]
+    ok(*options, "-o", tmp_path / "spark", *SPARK)
+    ok(*options, "-o", tmp_path / "local")
+    spark, local = (seq2sparse.load(tmp_path / name).matrix for name in ("spark", "local"))
+    assert local.nnz and not (spark != local).nnz
+
+
 def test_spark_reads_the_parquet_folder_as_a_table(context, tmp_path):
     from pyspark.sql import SparkSession
 
