@@ -69,7 +69,13 @@ def test_a_read_only_folder_keeps_its_result(case):
 
 
 def reads_input(case):
-    return lambda operation: operation.kind == "read" and operation.path.startswith(f"{case.inputs}/")
+    def is_input(path):
+        # vectordump is given a run's files, and only its guard looks at the manifest beside them.
+        return path.startswith(f"{case.inputs}/") and not (
+            case.name == "vectordump" and path.endswith("_run.json")
+        )
+
+    return lambda operation: operation.kind == "read" and is_input(operation.path)
 
 
 def files_read(case):

@@ -11,9 +11,9 @@ from seq2sparse.errors import OptionError, StorageError
 from seq2sparse.formats.file_names import MANIFEST
 from seq2sparse.formats.writables.classes import MAGIC
 from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, VECTOR_RUN, Artifacts, checked_name
+from seq2sparse.results.ownership.inventory import Inventory, begins_with, files_under
 from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.results.ownership.record import Record, describe, read_record
-from seq2sparse.results.ownership.survey import Survey, begins_with, files_under
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.single_files import publish_files
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX, is_live_lock
@@ -46,25 +46,25 @@ class FolderGuard:
             return []
         if not found.is_dir:
             raise OptionError(f"the output {self.folder} is a file; give -o a folder")
-        survey = Survey(self.folder, self.artifacts)
-        earlier = survey.record and survey.record.command
+        inventory = Inventory(self.folder, self.artifacts, lambda name: self.overwrite or name in incoming)
+        earlier = inventory.record and inventory.record.command
         if self.command and earlier and earlier != self.command:
             raise OptionError(
                 f"{self.folder} holds a result of {earlier}, which {self.command} would destroy; {_REMOVE}"
             )
         if self.overwrite:
             self._protect_vital_folders()
-        doomed = [name for name in survey.entries if self._must_go(name, survey, incoming)]
+        doomed = [name for name in inventory.entries if self._must_go(name, inventory, incoming)]
         if doomed:
             self._protect_reads(set(doomed))
-        strangers = {name: file for name in doomed if (file := survey.stranger(name))}
-        if not (self.overwrite and (survey.has_run or self.is_mahouts)):
-            self._protect_strangers(strangers.values(), survey.has_run)
-        records = self._look_inside(survey.entries[name] for name in doomed)
-        if not self.command and survey.record:
+        strangers = {name: file for name in doomed if (file := inventory.stranger(name))}
+        if not (self.overwrite and (inventory.has_run or self.is_mahouts)):
+            self._protect_strangers(strangers.values(), inventory.has_run)
+        records = self._look_inside(inventory.entries[name] for name in doomed)
+        if not self.command and inventory.record:
             # A job has run on what this tool wrote here, so that is now its corpus.
-            strangers |= {name: self.folder / name for name in survey.own if not name.startswith(".")}
-            records.append(survey.record)
+            strangers |= {name: self.folder / name for name in inventory.own if not name.startswith(".")}
+            records.append(inventory.record)
         if strangers:
             self._protect_sources(strangers, [*records, *_records_near(self.reads.named)])
         return doomed
@@ -83,12 +83,12 @@ class FolderGuard:
     def _action(self) -> str:
         return "-ow would delete" if self.overwrite else "the result would replace"
 
-    def _must_go(self, name: str, survey: Survey, incoming: Collection[str]) -> bool:
+    def _must_go(self, name: str, inventory: Inventory, incoming: Collection[str]) -> bool:
         if name.startswith(WORK_PREFIX):
             return False
         # Hadoop would check a new NAME against the old .NAME.crc.
         subject = checked_name(name)
-        if subject in incoming or subject in survey.own or self.artifacts.reserves(subject):
+        if subject in incoming or subject in inventory.own or self.artifacts.reserves(subject):
             return True
         return self.overwrite and not (self.temp_dir and (self.folder / name).contains(self.temp_dir))
 
@@ -198,8 +198,8 @@ def _protect_runs(target: Location, reads: Reads, exists: bool) -> None:
             if not kind.find(name) and not kind.reserves(name):
                 continue
             is_read = folder.resolved() in read
-            if ((exists and folder.stat()) or is_read) and (survey := Survey(folder, kind)).has_run:
-                is_own = name in survey.own and survey.stranger(name) != target
+            if ((exists and folder.stat()) or is_read) and (inventory := Inventory(folder, kind)).has_run:
+                is_own = name in inventory.own and inventory.stranger(name) != target
                 if is_own or (is_read and kind.reserves(name)):
                     also = ", which is also read by this command" if is_read else ""
                     raise OptionError(

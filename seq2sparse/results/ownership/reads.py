@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from seq2sparse.formats.file_names import DICTIONARY, MANIFEST, SUCCESS
 from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, ROWID_HEADS, VECTOR_RUN, Artifacts
-from seq2sparse.results.ownership.survey import Survey, begins_with
+from seq2sparse.results.ownership.inventory import Inventory, begins_with
 from seq2sparse.storage.filesystem import FileSystem
 from seq2sparse.storage.location import Entry, Location, children
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
@@ -83,9 +83,9 @@ class Reads:
             return set()
         found: set[str] = set()
         for kind in {VECTOR_RUN, COOCCUR_RUN, self._writes if is_output else VECTOR_RUN}:
-            if (survey := Survey(folder, kind)).has_run:
-                found |= survey.own
-                for name in ROWID_HEADS.keys() & survey.entries:
-                    if begins_with(survey.entries[name], [ROWID_HEADS[name]]):
+            if (inventory := Inventory(folder, kind)).has_run:
+                found |= inventory.own
+                for name in ROWID_HEADS.keys() & inventory.entries:
+                    if begins_with(inventory.entries[name], [ROWID_HEADS[name]]):
                         found.add(name)
         return found

@@ -14,7 +14,7 @@ from seq2sparse.results.ownership.artifacts import (
     checked_name,
 )
 from seq2sparse.results.ownership.guard import FolderGuard
-from seq2sparse.results.ownership.survey import Survey, begins_with
+from seq2sparse.results.ownership.inventory import Inventory, begins_with
 from seq2sparse.storage.location import Location, walk
 from seq2sparse.storage.publish.output import Output
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
@@ -53,9 +53,9 @@ def _refuse_unread_files(folder: Location, artifacts: Artifacts) -> None:
     """An output folder inside the input is not read, so it may hold only what an earlier split wrote."""
     if not ((found := folder.stat()) and found.is_dir):
         return
-    survey = Survey(folder, artifacts)
-    for name in survey.entries:
-        if not is_hidden(name) and (file := survey.stranger(name)):
+    inventory = Inventory(folder, artifacts, wanted=lambda _: True)
+    for name in inventory.entries:
+        if not is_hidden(name) and (file := inventory.stranger(name)):
             raise OptionError(
                 f"the output {folder} is part of the input and holds {file}, which split did not "
                 "write and would leave out; choose an output outside the input"

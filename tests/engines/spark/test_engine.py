@@ -34,6 +34,7 @@ from tests.support.remote_runs import (
     upload,
 )
 from tests.support.running import ok, run, write_corpus
+from tests.support.s3 import s3_url  # noqa: F401
 from tests.support.spark import (
     TWO_EXECUTORS,
     allocator_and_parent,
@@ -107,6 +108,10 @@ def test_workers_are_tuned(engine):
 )
 def test_conformance_case(name, transport, hdfs, hdfs_path, only_hdfs, tmp_path):
     check_case(name, hdfs.url(transport, hdfs_path), tmp_path, *SPARK)
+
+
+def test_input_scratch_and_output_on_s3(s3_url, stages, tmp_path):
+    check_case("bigrams", s3_url, tmp_path, *SPARK)
 
 
 def test_transform(hdfs, hdfs_path, stages, tmp_path):

@@ -106,7 +106,7 @@ def test_a_failed_swap_puts_the_old_result_back(remote, monkeypatch):
         real(self, source, target)
 
     monkeypatch.setattr(type(remote.file_system), "rename", rename)
-    old = {"vectors/old": b"", "_SUCCESS": b""}
+    old = {"vectors/part-0": b"old", "_SUCCESS": b""}
     with pytest.raises(StorageError, match="refused"):
         run(write(remote, old), {"vectors/new": b"", "_SUCCESS": b""})
     assert (read(remote), leftovers(remote)) == (old, [])

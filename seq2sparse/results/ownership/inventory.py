@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 
 from seq2sparse.errors import InputError
@@ -11,37 +11,42 @@ from seq2sparse.formats.file_names import MANIFEST, SUCCESS, vector_folder
 from seq2sparse.options.weights import WEIGHTS
 from seq2sparse.results.ownership.artifacts import ROWID_HEADS, SPLIT_LIST, Artifacts, checked_name
 from seq2sparse.results.ownership.record import listed_as, read_record
-from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.location import Entry, Location, children
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 
 _PART = re.compile(r"part-([mr]-)?[0-9]+")
 _HADOOP_LEFTOVER = re.compile(r"/_logs/history/|/_temporary/.*attempt_")
 
 
-class Survey:
-    """The folder must exist. A checksum file shares the fate of the file that it checks."""
+class Inventory:
+    """The folder must exist. A checksum file shares the fate of the file that it checks.
 
-    def __init__(self, folder: Location, artifacts: Artifacts) -> None:
-        self.folder = folder
-        self.entries = {entry.location.name: entry for entry in folder.list()}
-        self.record = read_record(folder) if MANIFEST in self.entries else None
+    It may be a corpus of a million files too, so `entries` has only the command's names and the `wanted`.
+    """
+
+    def __init__(
+        self, folder: Location, artifacts: Artifacts, wanted: Callable[[str], bool] = lambda _: False
+    ) -> None:
+        self.folder, self.record = folder, read_record(folder)
         self._listed = self._read_list(artifacts)
+        recorded = {path.partition("/")[0] for path in self._listed}
+
+        def is_of_interest(name: str) -> bool:
+            is_known = name in recorded or name in (SUCCESS, artifacts.unfinished_flag)
+            return is_known or bool(artifacts.find(name)) or wanted(name)
+
+        named = ((entry.location.name, entry) for entry in children(folder))
+        self.entries = {name: entry for name, entry in named if is_of_interest(checked_name(name))}
         self.has_run = bool(self._listed) or artifacts.unfinished_flag in self.entries
         """Whether the folder holds a run of this command, ours or Mahout's, finished or not."""
         self.own: set[str] = set()
         """The top-level names under which the command wrote something."""
         self._strangers: dict[str, Location] = {}
-        recorded = {path.partition("/")[0] for path in self._listed}
         for name, entry in self.entries.items():
             if (row := artifacts.find(name)) or name in recorded:
                 has_header = self._examine(entry, row.heads if row else ())
-                if (
-                    has_header
-                    and row
-                    and row.is_trace
-                    and not folder.file_system.is_link(entry.location.path)
-                ):
-                    self.has_run = True
+                is_link = folder.file_system.is_link(entry.location.path)
+                self.has_run |= bool(row and row.is_trace) and has_header and not is_link
         if self.has_run and artifacts.record == MANIFEST:
             if MANIFEST in self.entries and not self.record and not _is_json(self.entries[MANIFEST]):
                 self._claim(MANIFEST)  # It is damaged, rather than another tool's.
@@ -60,7 +65,7 @@ class Survey:
             kind = "cooccur" if self.record.command == "cooccur" else "seq2sparse"
             is_ours = kind == artifacts.command or not self.record.command
             return {MANIFEST, *self.record.files} if is_ours else set()
-        if artifacts.record == SPLIT_LIST and SPLIT_LIST in self.entries:
+        if artifacts.record == SPLIT_LIST and (self.folder / SPLIT_LIST).stat():
             return {SPLIT_LIST, *os.fsdecode((self.folder / SPLIT_LIST).read_bytes()).split("\0")}
         return set()
 
