@@ -13,18 +13,10 @@ from seq2sparse.version import __version__
 
 _EPILOG = """\b
 Examples:
+  seq2sparse -i reviews.csv -o out --textField body --format npz -n 2
   seq2sparse -i texts/ -o out -wt tfidf
   seq2sparse -i news.jsonl -o out -a english -ng 2 -ml 50 -md 3 -x 90 -n 2 -nv
   seq2sparse -i 'hdfs://namenode/corpus/part-*' -o out --memory 2G
-
-\b
-Other commands, each with its own --help:
-  transform     vectorize new documents with a finished run as the model
-  cooccur       relative frequencies of co-occurring words
-  export        vectors as .npz, .parquet, .mtx or .svm
-  stats         counts, top terms and a DF histogram, to choose thresholds by
-  seqdirectory, seqdumper, vectordump, rowid, split
-                as in Mahout
 """
 
 
@@ -35,10 +27,19 @@ Other commands, each with its own --help:
 @flags.quiet
 @click.version_option(__version__, message="seq2sparse %(version)s")
 def command(inputs: tuple[str, ...], output: str, quiet: bool, **keywords: Any) -> None:
-    """Turns text into sparse vectors, with the options, files and numbers of Apache Mahout's seq2sparse.
+    """Turns text into sparse vectors. It takes the options of Apache Mahout's seq2sparse, and gives its
+    files and numbers.
 
     \b
-    For a term that occurs tf times in a document, and in df of N documents:
-      tfidf = sqrt(tf) * (ln(N / (df + 1)) + 1), unless --tf or --idf choose other factors
+    Other commands, each with its own --help:
+      transform     vectorize new documents with a finished run as the model
+      export        write a run's vectors as .npz, .parquet, .jsonl, .mtx or .svm
+      stats         show counts, top terms and a histogram, to choose thresholds by
+      cooccur       count the words that occur together
+      seqdirectory, seqdumper, vectordump, rowid, split: as in Mahout
+
+    \b
+    By default, a term that occurs tf times in a document, and in df of N documents, has the weight
+      sqrt(tf) * (ln(N / (df + 1)) + 1)
     """
     run_and_report(partial(start.vectorize, inputs, output, given(keywords)), output, quiet)
