@@ -1,4 +1,4 @@
-"""The three jobs, with their input and output on a real HDFS. tests/engines/test_spark.py adds Spark."""
+"""The three jobs, with their input and output on a real HDFS. tests/engines/spark adds Spark."""
 
 import os
 import subprocess
