@@ -57,6 +57,5 @@ def _ngram_spans(characters: Ints, word_offsets: Ints, shortest: int, longest: i
     before = offsets_of(counts.ravel())
     starts = np.arange(before[-1]) + np.repeat(firsts - before[:-1].reshape(counts.shape), counts.ravel())
     ends = starts + np.repeat(np.minimum(sizes, lengths), counts.ravel())
-    return Spans(characters.take(starts).astype(np.intp), characters.take(ends).astype(np.intp)), counts.sum(
-        1
-    )
+    spans = Spans(characters.take(starts).astype(np.intp), characters.take(ends).astype(np.intp))
+    return spans, counts.sum(axis=1)

@@ -18,15 +18,16 @@ from seq2sparse.options.tokens import AnalyzerSpec
 _REPLACED = {"\u2019": "'", "\xad": "", "\u200e": "", "\u200f": "", "\ufeff": ""}
 _FORMS = {"basic": partial(unicodedata.normalize, "NFC"), "nfkc": partial(unicodedata.normalize, "NFKC")}
 # The accents of Latin, Greek and Cyrillic, and the optional vowel points of Hebrew and Arabic. In other
-# scripts, such as Thai and Devanagari, marks are part of the spelling.
-_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u0652]+")
+# scripts, such as Thai and Devanagari, marks are part of the spelling. So is the breve of й, without
+# which the Russian stemmer knows no adjective.
+_ACCENTS = re.compile("[\u0300-\u036f\u0591-\u05bd\u05c1\u05c2\u064b-\u0652](?<![иИ]\u0306)")
 # Unicode does not split these into a letter and an accent.
 _STROKED = dict(zip("øØłŁđĐħĦı", "oOlLdDhHi", strict=True))
 # No change here looks across white space, so a long text is changed a passage at a time.
 _PASSAGE = re.compile(rb".{1,100000}[^ \n]*", re.DOTALL)
 # The parser drops the tags of a cell that has no table around it, as in a fragment of a page.
 _CELL = re.compile(rb"<t[dhr][\s>]", re.IGNORECASE)
-_HIDDEN_ELEMENTS = ["script", "style", "template", "noscript", "iframe"]
+_HIDDEN_ELEMENTS = ["script", "style", "template", "noscript", "iframe", "noembed", "noframes"]
 _BLOCK_ELEMENTS = (
     "address,article,aside,blockquote,button,caption,center,dd,details,dialog,div,dl,dt,fieldset,figcaption,"
     "figure,footer,form,h1,h2,h3,h4,h5,h6,header,hr,legend,li,main,menu,nav,ol,option,p,pre,section,summary,"

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from importlib.util import find_spec
 
-from seq2sparse.analysis.languages import LANGUAGES, stop_words_of
+from seq2sparse.analysis.languages import LANGUAGES
+from seq2sparse.analysis.stop_lists import stop_words_of
 from seq2sparse.analysis.stop_words import given_stop_words
 from seq2sparse.analysis.unicode_tables import unicode_tables
 from seq2sparse.analysis.user_function import load_function
@@ -58,6 +59,8 @@ def choose_analyzer(keywords: Keywords, default: AnalyzerSpec) -> AnalyzerSpec:
         _check_pattern(spec.token_pattern, spec)
     if spec.name == "chinese":
         _check_segmenter("--analyzerName", "chinese")
+    if spec.strip_html and find_spec("selectolax") is None:
+        raise missing_extra("--stripHtml", "html")
     if spec.is_user_function:
         load_function(spec.name)
     return replace(spec, stop_words=spec.stop_words and _as_stored(spec.stop_words, spec))
@@ -68,7 +71,7 @@ def _with_language(spec: AnalyzerSpec, name: str) -> AnalyzerSpec:
     import Stemmer
 
     if name not in LANGUAGES:
-        raise OptionError(f"--language {name!r} is not known: choose one of {', '.join(LANGUAGES)}")
+        raise OptionError(f"--language {name!r} is not known: choose one of {', '.join(sorted(LANGUAGES))}")
     if spec.name == "english" and name != "english":
         raise OptionError(f"-a english does not suit --language {name}: leave out -a")
     if LANGUAGES[name].segmenter_module:

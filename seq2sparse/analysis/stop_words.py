@@ -4,7 +4,7 @@ import os
 import re
 from typing import Any
 
-from seq2sparse.analysis.languages import STOP_LISTS, stop_words_of
+from seq2sparse.analysis.stop_lists import STOP_LISTS, stop_words_of
 from seq2sparse.errors import InputError, OptionError, StorageError
 from seq2sparse.formats.text.decoding import Decoding
 from seq2sparse.options.keywords import Keywords

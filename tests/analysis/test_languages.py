@@ -1,8 +1,10 @@
+import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from seq2sparse.analysis.languages import LANGUAGES, stop_words_of
+from seq2sparse.analysis.languages import LANGUAGES
+from seq2sparse.analysis.stop_lists import stop_words_of
 from tests.analysis.plain import analyzed, spec_of
 
 EXAMPLES = {
@@ -63,6 +65,27 @@ def test_each_language(language):
 )
 def test_options_beside_a_language_win(options, terms):
     assert analyzed(spec_of(language="French", **options), ["Les maisons de l'homme"]) == [terms.split()]
+
+
+@pytest.mark.parametrize(
+    ("language", "words"),
+    [
+        ("romanian", "și şi câți câţi"),
+        ("thai", "ทำ ทำให้ ๆ"),
+        ("persian", "یک يك"),
+        ("russian", "ее её еще ещё"),
+        ("french", "il y a"),
+        ("turkish", "bir"),
+    ],
+)
+def test_function_words_go_in_each_spelling(language, words):
+    assert analyzed(spec_of(language=language), [words]) == [[]]
+
+
+def test_a_stop_list_is_read_without_importing_bm25s(monkeypatch):
+    monkeypatch.delitem(sys.modules, "bm25s", raising=False)
+    assert "und" in stop_words_of("german")
+    assert "bm25s" not in sys.modules
 
 
 def test_a_turkish_stop_word_matches_in_turkish_case():

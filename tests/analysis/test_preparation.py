@@ -29,6 +29,7 @@ def test_the_udhr_has_the_same_terms_however_it_was_typed(name):
         ({"normalize": "basic", "stop_words": ("don't", "it’s", "e\u0301")}, "don’t it's é x", ["x"]),
         ({"strip_accents": True}, "Café cafe\u0301 Łódź Việt ά", ["cafe", "cafe", "lodz", "viet", "α"]),
         ({"strip_accents": True}, "हिन्दी ที่ 한글 ガス", ["हिन्दी", "ที่", "한글", "ガス"]),
+        ({"strip_accents": True}, "Йод но\u0301вый ёж măr", ["йод", "новый", "еж", "mar"]),
         ({"strip_accents": True, "stop_words": ("où",)}, "où ou x", ["x"]),
         ({"name": "english", "strip_accents": True}, "résumé resume", ["resum", "resum"]),
         ({"drop_numbers": True}, "1,000.5 3rd ٣ b2b 7", ["3rd", "b2b"]),
@@ -63,6 +64,8 @@ def test_a_long_text_is_normalized_whole():
         ("caf&eacute; &lt;b&gt; AT&T don&rsquo;t 1 < 2", "café <b> AT&T don't 1 < 2"),
         ('<meta charset="latin1"><a href="x>y" title=z>é</a>', "é"),
         ("<td>cell</td><td>alone</td>", "cell alone"),
+        ("<noembed><b>x</b></noembed><noframes><p>x</p></noframes>yes", "yes"),
+        ("one</p>two</br>three", "one two three"),
         ("<", "<"),
     ],
 )

@@ -85,7 +85,15 @@ def test_refusals(options, message):
         spec_of(**options)
 
 
-def test_a_missing_extra_is_named(monkeypatch):
-    monkeypatch.setitem(sys.modules, "rjieba", None)
-    with pytest.raises(OptionError, match=r"pip install .*\[chinese\]"):
-        spec_of("chinese")
+@pytest.mark.parametrize(
+    ("module", "options", "extra"),
+    [
+        ("rjieba", {"analyzer": "chinese"}, "chinese"),
+        ("icu4py", {"language": "thai"}, "thai"),
+        ("selectolax", {"strip_html": True}, "html"),
+    ],
+)
+def test_a_missing_extra_is_named(monkeypatch, module, options, extra):
+    monkeypatch.setitem(sys.modules, module, None)
+    with pytest.raises(OptionError, match=rf"pip install .*\[{extra}\]"):
+        spec_of(**options)
