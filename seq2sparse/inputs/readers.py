@@ -46,6 +46,8 @@ class Request(NamedTuple):
     carries: bool = False
     """Whether to read the label and the kept fields."""
     record_bytes: int = MAX_RECORD_BYTES
+    cuts_at_paragraphs: bool = False
+    """Whether a text file that is larger than a batch may come as several texts, cut at blank lines."""
 
     @property
     def fields(self) -> Fields:

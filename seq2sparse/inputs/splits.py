@@ -81,17 +81,20 @@ def plan_splits(corpus: Corpus, split_bytes: int) -> list[Split]:
 
 def read_documents(split: Split, batch_bytes: int) -> Iterator[Documents]:
     """The documents in input order, in batches of about `batch_bytes`, none empty."""
-    return regroup(_read(split, batch_bytes, keyed=True), batch_bytes)
+    wants_own_keys = split.options.repeated_keys != "number"
+    request = Request(split.options, split.tokenized, wants_own_keys, batch_bytes, split.carries)
+    return regroup(_read(split, request, keyed=True), batch_bytes)
 
 
-def read_texts(split: Split, batch_bytes: int) -> Iterator[Documents]:
+def read_texts(split: Split, batch_bytes: int, cuts_at_paragraphs: bool = False) -> Iterator[Documents]:
     """As `read_documents`, but no key is read or checked, and all are null."""
-    return regroup(_read(split, batch_bytes, keyed=False), batch_bytes)
+    request = Request(
+        split.options, split.tokenized, False, batch_bytes, cuts_at_paragraphs=cuts_at_paragraphs
+    )
+    return regroup(_read(split, request, keyed=False), batch_bytes)
 
 
-def _read(split: Split, batch_bytes: int, keyed: bool) -> Iterator[Documents]:
-    wants_own_keys = keyed and split.options.repeated_keys != "number"
-    request = Request(split.options, split.tokenized, wants_own_keys, batch_bytes, keyed and split.carries)
+def _read(split: Split, request: Request, keyed: bool) -> Iterator[Documents]:
     for one_a_file, ranges in groupby(split.ranges, lambda part: part.file.kind == "files"):
         if one_a_file:
             for documents in read_text_files(ranges, request, keyed):

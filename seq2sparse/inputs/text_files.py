@@ -1,5 +1,6 @@
 """Text files as one document each. Many go into a batch, since Arrow's cost for each array would dominate."""
 
+import re
 from collections.abc import Iterable, Iterator
 
 import numpy as np
@@ -15,29 +16,44 @@ from seq2sparse.inputs.opening import InputFile, open_input
 from seq2sparse.inputs.readers import FileRange, Request
 from seq2sparse.options.reading import InputOptions
 
+# Up to the end of the last blank line that has text after it.
+_PARAGRAPHS = re.compile(rb".*(?:\n[ \t\r]*\n|\r[ \t]*\r)(?=[ \t]*\S)", re.DOTALL)
+
 
 def read_text_files(ranges: Iterable[FileRange], request: Request, keyed: bool) -> Iterator[Documents]:
     """Each text as it was saved, line ends included, but in UTF-8 and without a byte-order mark."""
     held: list[FileRange] = []
     texts, offsets = bytearray(), [0]
     for part in ranges:
-        _append_text(texts, part.file, request)
-        held.append(part)
-        offsets.append(len(texts))
-        if len(texts) >= request.batch_bytes:
-            yield _documents(held, texts, offsets, request.options, keyed)
-            held, texts, offsets = [], bytearray(), [0]
+        known_size = 0 if request.cuts_at_paragraphs else part.file.size
+        for chunk, ends_text in _chunks(part.file, request):
+            texts += chunk
+            if max(known_size, len(texts) - offsets[-1]) > request.record_bytes:
+                raise too_long(f"{part.file}, which is one document without --inputFormat lines, has a text")
+            if not ends_text:
+                continue
+            held.append(part)
+            offsets.append(len(texts))
+            if len(texts) >= request.batch_bytes:
+                yield _documents(held, texts, offsets, request.options, keyed)
+                held, texts, offsets = [], bytearray(), [0]
     if held:
         yield _documents(held, texts, offsets, request.options, keyed)
 
 
-def _append_text(texts: bytearray, file: InputFile, request: Request) -> None:
-    name, start = str(file), len(texts)
+def _chunks(file: InputFile, request: Request) -> Iterator[tuple[bytes, bool]]:
+    """The file's bytes, and for each chunk whether it is the last of a text."""
+    name, size = str(file), 0
     with open_input(file) as stream:
         for chunk in request.options.decoding.to_utf8(read_chunks(stream, name), name):
-            texts += chunk
-            if max(file.size, len(texts) - start) > request.record_bytes:
-                raise too_long(f"{name}, which is one document without --inputFormat lines, has a text")
+            size += len(chunk)
+            may_cut = request.cuts_at_paragraphs and size >= request.batch_bytes
+            if may_cut and (paragraphs := _PARAGRAPHS.match(chunk)):
+                yield paragraphs[0], True
+                chunk = chunk[paragraphs.end() :]
+                size = len(chunk)
+            yield chunk, False
+    yield b"", True
 
 
 def _documents(

@@ -8,6 +8,8 @@ from collections import Counter
 
 import pytest
 
+from seq2sparse.inputs.splits import plan_splits, read_texts
+from tests.inputs.reading import find
 from tests.support import reference
 from tests.support.budgets import tiny_budget
 from tests.support.running import run
@@ -105,3 +107,13 @@ def test_ppmi(seed, tmp_path):
         "max_terms": len(frequent) - len(kept),
     }
     assert context == "line" or summary["lines"] == len(contexts)
+
+
+@pytest.mark.parametrize("blank", ["\n\n", "\r\n \r\n", "\r\r"])
+def test_a_large_file_is_read_a_few_paragraphs_at_a_time(blank, tmp_path):
+    paragraph = f"one two{blank[: len(blank) // 2]}three"
+    (tmp_path / "book.txt").write_bytes(blank.join([paragraph] * 100_000).encode())
+    (split,) = plan_splits(find(tmp_path / "book.txt"), 1000)
+    texts = [batch.texts[0].as_py() for batch in read_texts(split, 1000, cuts_at_paragraphs=True)]
+    assert max(map(len, texts)) < 300_000
+    assert [part for text in texts for part in text.removesuffix(blank).split(blank)] == [paragraph] * 100_000

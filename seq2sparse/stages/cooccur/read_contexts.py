@@ -51,7 +51,10 @@ def _read_split(
 ) -> list[Contexts]:
     number, split = item
     shards = []
-    for batch in read_texts(split, max(1, space.budget.task_bytes // options.analyzer.expansion)):
+    batch_bytes = max(1, space.budget.task_bytes // options.analyzer.expansion)
+    # An element of HTML may span blank lines.
+    cuts_at_paragraphs = options.context != "document" and not options.analyzer.strip_html
+    for batch in read_texts(split, batch_bytes, cuts_at_paragraphs):
         tokens = _tokenize_contexts(options, batch.texts)
         counts = np.bincount(tokens.ids)
         weights = (
