@@ -6,6 +6,8 @@ import numpy as np
 
 from seq2sparse.arrays.basics import Floats, Ints
 
+_WORD = 2.0**32
+
 
 def normalize(values: Floats, offsets: Ints, power: float, log: bool) -> Floats:
     """`x / ‖x‖ₚ`, or with `log`, `ln(1 + x) / (‖x‖ₚ · ln p)`. With p = 2, (3, 4) gives (0.6, 0.8)."""
@@ -26,7 +28,24 @@ def _norms(values: Floats, firsts: Ints, lengths: Ints, power: float) -> Floats:
     if power == math.inf:
         return largest
     # Scaled by the largest, so that a high power does not overflow.
-    sums = np.add.reduceat((values / np.repeat(largest, lengths)) ** power, firsts)
+    fractions = np.repeat(largest, lengths)
+    np.divide(values, fractions, out=fractions)
+    fractions **= power
+    sums = _sums(fractions, firsts)
     with np.errstate(over="ignore"):
         norms: Floats = largest * np.maximum(sums, 1) ** (1 / power)
     return norms
+
+
+def _sums(fractions: Floats, firsts: Ints) -> Floats:
+    """Each row's sum of values from 0 to 1, which are overwritten.
+
+    A sum of floats depends on their order, and so on the ids. This one is in fixed point, with two words.
+    """
+    fractions *= _WORD
+    words = fractions.astype(np.int64)
+    high = np.add.reduceat(words, firsts)
+    fractions -= words
+    np.multiply(fractions, _WORD, out=words, casting="unsafe")
+    sums: Floats = (high + np.add.reduceat(words, firsts) / _WORD) / _WORD
+    return sums
