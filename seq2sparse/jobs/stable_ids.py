@@ -1,6 +1,7 @@
 """What `--idsFrom`, `--vocabulary` and `--hashBits` need around the stages: files, checks and defaults."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
@@ -12,8 +13,9 @@ from seq2sparse.options.declaration import options_of
 from seq2sparse.options.groups import VectorOptions
 from seq2sparse.options.tokens import AnalyzerSpec
 from seq2sparse.results.folder import Result
-from seq2sparse.results.ownership.artifacts import VECTOR_RUN
+from seq2sparse.results.spare_ids import drop_spare_ids, folder_with_ids, keep_spare_ids
 from seq2sparse.storage.location import Location
+from seq2sparse.storage.publish.output import Output
 from seq2sparse.storage.resolve import Resolver
 
 
@@ -43,22 +45,25 @@ class IdSource:
                 f"--vocabulary {self._vocabulary} is not a file: give one with a term on each line"
             )
         self._run, self._is_output = None, False
+        self._earlier: Result | None = None
         if options.ids_from:
             self._run, folder = resolver.locate(options.ids_from), resolver.locate(output)
             self._is_output = folder.contains(self._run) and self._run.contains(folder)
             if not self._is_output:
                 resolver.locate_input(options.ids_from)
-            _refuse_half_replaced(self._run)
+            # A refusal must come now: taking the output's lock clears what a killed run has left.
+            folder_with_ids(self._run)
 
     def open(self, analyzer: AnalyzerSpec, progress: Progress) -> Result | Location | None:
         """The earlier run, the vocabulary file, or nothing."""
         if not self._run:
             return self._vocabulary
+        folder = folder_with_ids(self._run)
         marks = (file_names.MANIFEST, f"{file_names.DICTIONARY}0")
-        if self._is_output and not any((self._run / name).stat() for name in marks):
+        if self._is_output and not any((folder / name).stat() for name in marks):
             progress.note(f"{self._run} holds no result yet, so this run gives the first ids")
             return None
-        run = Result(self._run)
+        self._earlier = run = Result(folder)
         stored = run.manifest.options if run.manifest else None
         if run.manifest and (not stored or stored.hash_bits):
             raise InputError(
@@ -73,14 +78,15 @@ class IdSource:
             )
         return run
 
-
-def _refuse_half_replaced(run: Location) -> None:
-    """Starting afresh would change every id, and clear the killed run's files, which still hold them."""
-    if (run / VECTOR_RUN.unfinished_flag).stat() and not (run / file_names.SUCCESS).stat():
-        raise InputError(
-            f"a run was killed while it replaced {run}, so its ids cannot be read: give --idsFrom a copy of "
-            "it, or a result of transform that used it; or remove it, to start with new ids"
-        )
+    @contextmanager
+    def publishing(self, output: Output) -> Iterator[None]:
+        """The ids outlive a kill within this, if the output is the only record of them."""
+        try:
+            if self._is_output:
+                keep_spare_ids(self._earlier, output)
+            yield
+        finally:
+            drop_spare_ids(output.folder)
 
 
 def _refuse_other_analyzer(run: Result, theirs: AnalyzerSpec, ours: AnalyzerSpec) -> None:

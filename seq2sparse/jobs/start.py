@@ -40,7 +40,8 @@ def vectorize(
         context.check_room(files.output.paths(options.weight, files.num_reducers))
         ids = id_source.open(options.analyzer, progress)
         finished, summary = vector_pipeline.vectorize(context.driver, context.corpus, options, files, ids)
-        context.publish(finished, [options, files], summary)
+        with id_source.publishing(context.output):
+            context.publish(finished, [options, files], summary)
     return summary
 
 

@@ -37,7 +37,7 @@ def small_budget(rng):
         (["-ng", 2], ["-ng", 2]),
         (["-ng", 3, "-s", 1], ["-ng", 2, "-n", 2]),
         (["-ng", 2], ["-xs", 1.5, "-md", 0, "-s", 0]),
-        ([], ["-ng", 3, "-ml", 3]),
+        ([], ["-ng", 3, "-ml", 3, "-n", 1.5, "-lnorm"]),
         (["-ng", 2], ["-ng", 2, "-md", 3, "--compact", "--maxTerms", 12]),
         ([], ["-wt", "bm25", "--maxTerms", 9]),
     ],
@@ -55,16 +55,13 @@ def test_old_terms_keep_their_ids_and_weights_are_those_of_a_fresh_run(before, n
     new, idle = [term for term in used if term not in kept], set(kept) - set(used)
     assert new and idle
     assert list(dictionary(out).items()) == [(term, n) for n, term in enumerate(kept + new)]
-    # A norm is summed in the order of the ids.
-    rel = 1e-15 if "-n" in now else 0
-    assert vectors(out) == {key: pytest.approx(own, rel, 0) for key, own in vectors(fresh).items()}
+    assert vectors(out) == vectors(fresh)
     assert (counts(out)["new_terms"], counts(out)["idle_terms"]) == (len(new), len(idle))
     assert {kept[n] for n, df in records(out, "df-count/part-*") if not df} == idle
     assert all(list(v.entries) == sorted(v.entries) for _, v in records(out, "*-vectors/part-*"))
     for model in (fresh, out):
         ok("transform", "--model", model, "-i", tmp_path / "monday", "-o", f"{model}-again")
-    again = vectors(tmp_path / "fresh-again")
-    assert vectors(tmp_path / "out-again") == {key: pytest.approx(own, rel, 0) for key, own in again.items()}
+    assert vectors(tmp_path / "out-again") == vectors(tmp_path / "fresh-again")
     assert seq2sparse.load(tmp_path / "out-again").terms == kept + new
     ok("stats", "-i", out)
 
@@ -106,7 +103,7 @@ def test_runs_that_cannot_give_ids(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-def test_a_half_replaced_output_never_starts_afresh(tmp_path):
+def test_an_output_that_another_run_left_half_replaced_never_starts_afresh(tmp_path):
     out = tmp_path / "out"
     command = ["-i", write_corpus(tmp_path / "in", ["tea tea", "jam jam"]), "-o", out, "--idsFrom", out]
     ok(*command)
