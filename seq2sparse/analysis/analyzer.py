@@ -95,9 +95,9 @@ def analyze(
 
 def _steps(spec: AnalyzerSpec) -> tuple[Tokenizer, list[Filter]]:
     analyzer = Analyzer(load_function(spec.name)) if spec.is_user_function else ANALYZERS[spec.name]
-    tokenizer = spec.token_pattern or SEGMENTERS.get(spec.language or "") or analyzer.tokenizer
-    if spec.name == "sklearn" and spec.char_ngrams:
-        tokenizer = spec.token_pattern or r"\S+"  # The words of scikit-learn's char_wb.
+    # The words of scikit-learn's char_wb are not those of its word analyzer.
+    own = r"\S+" if spec.name == "sklearn" and spec.char_ngrams else analyzer.tokenizer
+    tokenizer = spec.token_pattern or SEGMENTERS.get(spec.language or "") or own
     term_filters = list(_filters(analyzer, spec))
     if isinstance(tokenizer, str):
         found, matching = class_tokenizer(tokenizer) or (pattern_function(tokenizer), None)

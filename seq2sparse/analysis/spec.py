@@ -75,7 +75,8 @@ def _with_language(spec: AnalyzerSpec, name: str) -> AnalyzerSpec:
     if spec.name == "english" and name != "english":
         raise OptionError(f"-a english does not suit --language {name}: leave out -a")
     if LANGUAGES[name].segmenter_module:
-        if spec.token_pattern is not None or spec.name not in ("standard", name):
+        # Users of --preset sklearn get that analyzer without naming it.
+        if spec.token_pattern is not None or spec.name not in ("standard", "sklearn", name):
             other = f"-a {spec.name}" if spec.token_pattern is None else "--tokenPattern"
             raise OptionError(f"--language {name} and {other} both say how to split text: give one of them")
         _check_segmenter("--language", name)

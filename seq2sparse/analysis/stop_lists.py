@@ -84,7 +84,8 @@ STOP_LISTS = {
         add="adalah bahwa dalam dapat dengan harus karena kepada mereka sebagai semua seperti serta setiap "
         "sudah telah tersebut tetapi tidak untuk",
     ),
-    "irish": StopList("ga", add="seo sin tá"),
+    # The single letters are the prefixes of words such as t-uisce.
+    "irish": StopList("ga", add="h n t seo sin tá"),
     "italian": StopList("STOPWORDS_ITALIAN"),
     "japanese": StopList("ja", add="すべて よる 又 対する"),
     "lithuanian": StopList("lt", add="buvo būti į jo yra"),

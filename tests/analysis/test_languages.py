@@ -9,7 +9,7 @@ from tests.analysis.plain import analyzed, spec_of
 
 EXAMPLES = {
     "arabic": ("الكتب في المدرسة", "كتب مدرس"),
-    "armenian": ("գրքերը և տները", "գրքերը տները"),
+    "armenian": ("մարդու իրավունքները և իրավունքների", "մարդ իրավ իրավ"),
     "basque": ("liburuak eta etxeak", "liburu etxe"),
     "catalan": ("L'home i les cases d’Europa", "hom case europ"),
     "chinese": ("我们来到了北京的清华大学。", "来到 北京 清华大学"),
@@ -26,13 +26,13 @@ EXAMPLES = {
     "hindi": ("लड़कों की किताबें", "लड़क किताब"),
     "hungarian": ("a könyvek és a házak", "könyv ház"),
     "indonesian": ("makanan dan minuman yang baru", "makan minum baru"),
-    "irish": ("d'fhear agus na leabhair", "fear leabhair"),
+    "irish": ("d'fhear agus an t-uisce", "fear uisce"),
     "italian": ("L'uomo e i libri dell'università", "uom libr univers"),
     "japanese": ("私は東京でラーメンを食べました。", "東京 ラーメン 食べる"),
     "lithuanian": ("knygos ir namai", "knyg nam"),
     "nepali": ("किताबहरू घरमा", "किताब घर"),
     "norwegian": ("husene og bilene", "hus bil"),
-    "persian": ("کتاب و خانه در شهر", "کتاب خانه شهر"),
+    "persian": ("کتابها و خانه در شهر", "کتاب خانه شهر"),
     "polish": ("książki i domy", "książk dom"),
     "portuguese": ("os livros e as casas", "livr cas"),
     "romanian": ("casele de la munte", "cas munt"),
@@ -95,6 +95,12 @@ def test_a_turkish_stop_word_matches_in_turkish_case():
 def test_turkish_case_under_sklearn():
     spec = spec_of("sklearn", language="turkish", stem="none")
     assert analyzed(spec, ["IŞIK İÇİN İzmir"]) == [["ışık", "izmir"]]
+
+
+@pytest.mark.parametrize("language", ["chinese", "japanese", "thai"])
+def test_a_segmenter_under_sklearn(language):
+    text, terms = EXAMPLES[language]
+    assert analyzed(spec_of("sklearn", language=language), [f"{text} Python"]) == [[*terms.split(), "python"]]
 
 
 def test_japanese_can_keep_case():
