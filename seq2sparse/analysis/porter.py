@@ -4,6 +4,7 @@ It departs from the paper, and from Snowball's `porter`, in three ways: words of
 units are left alone, "bli" becomes "ble", and "logi" becomes "log".
 """
 
+import re
 from collections.abc import Callable, Mapping
 from functools import reduce
 from typing import TypeAlias
@@ -11,7 +12,7 @@ from typing import TypeAlias
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.analysis.tokenizers.characters import keep_code_points, to_code_points
+from seq2sparse.analysis.tokenizers.characters import from_utf8, keep_code_points, to_code_points
 from seq2sparse.arrays.basics import Bytes, Ints, Mask, offsets_of
 
 _STEP_1A = {"sses": "ss", "ies": "i", "ss": "ss", "s": ""}
@@ -49,12 +50,33 @@ _STEP_4 = dict.fromkeys(
 _TAIL_BYTES = 8
 _NOT_ASCII = 0x80
 _MAX_UTF16_UNIT = 0xFFFF
+# For fewer terms than this, the several hundred array calls cost more than their work.
+_FEW_TERMS = 1000
+# Snowball may give another stem for these: bli, logi, a double letter that it keeps, a Y, or beyond ASCII.
+_UNLIKE_SNOWBALL = re.compile(
+    rb"(?:(?<!a)bl|log)[iy](?:e?s|ed|ing)*$|([^a-bd-gil-pr-uz])\1(?:ed|ing)s?$|[Y\x80-\xff]"
+)
 
 # Whether a rule applies, given the words that have its suffix and where their stems end.
 Condition: TypeAlias = Callable[[Ints, Ints], Mask]
 
 
 def porter_stems(terms: pa.StringArray) -> pa.StringArray:
+    return _stem_few(terms) if len(terms) < _FEW_TERMS else _stem_all(terms)
+
+
+def _stem_few(terms: pa.StringArray) -> pa.StringArray:
+    """Snowball stems nearly every word alike, and is much quicker on the words of one text."""
+    import Stemmer
+
+    words = terms.view(pa.binary()).to_pylist()
+    if any(map(_UNLIKE_SNOWBALL.search, words)):
+        return _stem_all(terms)
+    stems = Stemmer.Stemmer("porter", 0).stemWords(words)
+    return from_utf8([stem if len(word) > 2 else word for word, stem in zip(words, stems, strict=True)])
+
+
+def _stem_all(terms: pa.StringArray) -> pa.StringArray:
     words = _Words(terms)
     words.replace(_STEP_1A, lambda rows, _: np.ones(len(rows), np.bool_))
     _step_1b(words)

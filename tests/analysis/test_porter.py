@@ -29,6 +29,17 @@ def test_random_stems_with_stacked_suffixes():
     assert_as_nltk([stem + "".join(rng.choices(suffixes, k=rng.randrange(4))) for stem in stems])
 
 
+def test_a_few_words_get_the_stems_that_many_do():
+    rng, suffixes = random.Random(2), [*SUFFIXES.split(), "ed", "ing", "log", "i", "e"]
+    stems = ("".join(rng.choices("aeiyyYbcklstwxz1'\né", k=rng.randrange(5))) for _ in range(5000))
+    words = [
+        stem + stem[-1:] * rng.randrange(2) + "".join(rng.choices(suffixes, k=rng.randrange(4)))
+        for stem in stems
+    ]
+    alone = [porter_stems(pa.array([word]))[0].as_py() for word in words]
+    assert alone == porter_stems(pa.array(words)).to_pylist()
+
+
 def test_the_words_of_reuters():
     texts = " ".join(text for _, text in SequenceFile(shared("corpora/reuters.seq")))
     assert_as_nltk(sorted(set(re.findall("[a-z']+", texts))))
