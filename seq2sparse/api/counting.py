@@ -86,7 +86,7 @@ def stack(blocks: Sequence[tuple[Ints, Ints, Any]], columns: int, dtype: Any) ->
     if len(blocks) > 1:
         offsets = offsets_of(np.concatenate([np.diff(block[0]) for block in blocks]))
         indices, values = (np.concatenate([block[n] for block in blocks]) for n in (1, 2))
-    return csr_matrix((values.astype(dtype, copy=False), indices, offsets), (len(offsets) - 1, columns))
+    return csr_matrix((values, indices, offsets), (len(offsets) - 1, columns), dtype)
 
 
 def in_threads(

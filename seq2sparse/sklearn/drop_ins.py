@@ -6,8 +6,10 @@ scikit-learn, so pyproject.toml bounds its version, and the tests run its own te
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sized
+from copy import copy
 from dataclasses import replace
 from importlib import import_module
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -39,15 +41,17 @@ class CountVectorizer(text.CountVectorizer):  # type: ignore[misc]
     def _count_vocab(self, raw_documents: Iterable[Any], fixed_vocab: bool) -> tuple[dict[str, int], Matrix]:
         is_few = fixed_vocab and isinstance(raw_documents, Sized) and len(raw_documents) < _FEW_DOCUMENTS
         spec = None if is_few else self._analyzer_spec()
-        if spec and (spec.char_ngrams or spec.token_pattern):
-            # Half of a surrogate pair could be part of such a term, and Arrow cannot hold one.
-            raw_documents = list(raw_documents)
-            if self.input != "content" or any(map(_has_surrogate, raw_documents)):
-                spec = None
         if not spec:
             return super()._count_vocab(raw_documents, fixed_vocab)  # type: ignore[no-any-return]
 
-        tokenize, batches = self._tokenizer(spec), text_batches(self._texts(raw_documents))
+        documents: Iterable[str] = self._texts(raw_documents)
+        if spec.char_ngrams or spec.token_pattern:
+            # Half of a surrogate pair could be part of such a term, and Arrow cannot hold one.
+            documents = list(documents)
+            if any(map(_has_surrogate, documents)):
+                return self._count_in_python(documents, fixed_vocab)
+
+        tokenize, batches = self._tokenizer(spec), text_batches(documents)
         shortest, longest = (1, 1) if spec.char_ngrams else map(int, self.ngram_range)
         if fixed_vocab:
             vocabulary = self.vocabulary_
@@ -61,7 +65,14 @@ class CountVectorizer(text.CountVectorizer):  # type: ignore[misc]
             terms, columns = _merge_terms(counted)
             vocabulary = dict(zip(terms, range(len(terms)), strict=True))
             blocks = in_threads(lambda pair: pair[0].in_columns(pair[1]), zip(counted, columns, strict=True))
-        return vocabulary, stack(blocks, len(vocabulary), self.dtype)
+        # With dtype=None, scikit-learn's counts stay C ints.
+        return vocabulary, stack(blocks, len(vocabulary), np.intc if self.dtype is None else self.dtype)
+
+    def _count_in_python(self, texts: Iterable[str], fixed_vocab: bool) -> tuple[dict[str, int], Matrix]:
+        """scikit-learn's loop, without the steps that `_texts` has taken: a file cannot be read twice."""
+        rest = copy(self)
+        rest.decode, rest.preprocessor = str, str if self._preprocesses_in_python() else None
+        return text.CountVectorizer._count_vocab(rest, texts, fixed_vocab)  # type: ignore[no-any-return]
 
     def _analyzer_spec(self) -> AnalyzerSpec | None:
         """Our analyzer for these parameters, or None if only scikit-learn's code will do."""
@@ -69,13 +80,14 @@ class CountVectorizer(text.CountVectorizer):  # type: ignore[misc]
             return None
         self.build_analyzer()  # For its warnings and errors.
         shortest, longest = self.ngram_range
-        if not 1 <= shortest <= longest <= MAX_NGRAM_SIZE:
+        are_whole = isinstance(shortest, Integral) and isinstance(longest, Integral)
+        if not (are_whole and 1 <= shortest <= longest <= MAX_NGRAM_SIZE):
             return None
         spec = AnalyzerSpec("sklearn", keep_case=True)
         if not self._preprocesses_in_python():
             spec = replace(spec, keep_case=not self.lowercase, strip_accents=bool(self.strip_accents))
         if self.analyzer == "char_wb":
-            return replace(spec, char_ngrams=f"{shortest}-{longest}")
+            return replace(spec, char_ngrams=f"{shortest:d}-{longest:d}")
         if self.tokenizer:
             return None
         if self.token_pattern == _TOKEN_PATTERN:
@@ -129,8 +141,8 @@ class TfidfVectorizer(text.TfidfVectorizer, CountVectorizer):  # type: ignore[mi
     __doc__ = text.TfidfVectorizer.__doc__
 
 
-def _has_surrogate(document: object) -> bool:
-    return isinstance(document, str) and not document.isascii() and bool(_SURROGATE.search(document))
+def _has_surrogate(string: str) -> bool:
+    return not string.isascii() and bool(_SURROGATE.search(string))
 
 
 def _is_plain(pattern: str) -> bool:

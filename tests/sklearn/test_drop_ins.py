@@ -121,10 +121,27 @@ def test_documents_that_are_not_strings(document, parameters):
 @pytest.mark.parametrize(
     "parameters",
     [
+        *({"dtype": dtype} for dtype in (None, bool, np.int8, np.float16, object)),
+        *({"ngram_range": sizes} for sizes in [(1.5, 2), ("1", "2"), (np.int64(1), np.int64(2))]),
+        *({"analyzer": "char_wb", "ngram_range": sizes} for sizes in [(1.0, 2.0), (True, 2)]),
+        {"token_pattern": r"\S+", "encoding": "unicode_escape"},
+        {"analyzer": "char_wb", "preprocessor": lambda document: document + "\udc00"},
+    ],
+    ids=lambda parameters: "-".join(parameters),
+)
+def test_odd_parameters(parameters):
+    documents = [b"Some text " * 200, rb"half a pair: \ud800"]
+    assert_same("CountVectorizer", parameters, documents, documents)
+
+
+@pytest.mark.parametrize(
+    "parameters",
+    [
         {"stop_words": "english", "ngram_range": (1, 3), "strip_accents": "unicode", "lowercase": False},
         {"analyzer": "char_wb", "ngram_range": (3, 5)},
         {"token_pattern": r"\w+", "preprocessor": str.upper},
         {"input": "file"},
+        {"input": "file", "analyzer": "char_wb"},
     ],
 )
 def test_what_runs_on_our_engine(parameters, monkeypatch):
