@@ -19,7 +19,7 @@ from seq2sparse.formats import file_names
 from seq2sparse.formats.writables import classes
 from seq2sparse.results.folder import Result
 from seq2sparse.stages.formulas.pruning import plan_pruning
-from seq2sparse.stages.vectorize.df import Histogram, histogram_of
+from seq2sparse.stages.shared.histograms import Histogram, histogram_of
 from seq2sparse.tools.matrix import read_columns, read_rows, read_terms
 
 

@@ -7,13 +7,12 @@ those words. Holds one range of words, or one shard.
 from collections import Counter
 from collections.abc import Sequence
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from seq2sparse.analysis.filters import keep
 from seq2sparse.analysis.tokens import Tokens
-from seq2sparse.arrays.basics import Ints, offsets_of, to_numpy
+from seq2sparse.arrays.basics import offsets_of, to_numpy
 from seq2sparse.arrays.sorting import sort_integers
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.errors import EmptyResultError
@@ -22,14 +21,8 @@ from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import group_rows
 from seq2sparse.spill.segments import KeyRange, Segment
 from seq2sparse.stages.cooccur.read_contexts import Contexts, neighbour_totals, write_contexts
+from seq2sparse.stages.shared.histograms import Cutoff, Histogram, cutoff_for, histogram_of
 from seq2sparse.stages.shared.replies import Replies, Reply, write_replies
-
-
-class _Cutoff(NamedTuple):
-    """Words with a higher count are kept, and the first `ties`, in byte order, of those with this one."""
-
-    least: int
-    ties: int
 
 
 def choose_words(
@@ -46,7 +39,7 @@ def choose_words(
             f"-s {options.min_support} removes every word: the highest count is {max(counts):,}"
         )
     kept = min(frequent, options.max_terms or frequent)
-    cutoff = _cutoff(counts, kept)
+    cutoff = cutoff_for(counts, kept)
     # So the id in a reply is a word's place among all that have the cutoff's count.
     firsts = offsets_of(np.array([in_range[cutoff.least] for _, in_range in counted], np.int64))
     replies = Replies(driver, [segment for segment, _ in counted], firsts)
@@ -58,20 +51,7 @@ def choose_words(
     return chosen, {"min_support": counts.total() - frequent, "max_terms": frequent - kept}
 
 
-def histogram(values: Ints) -> Counter[int]:
-    distinct, numbers = np.unique(values, return_counts=True)
-    return Counter(dict(zip(distinct.tolist(), numbers.tolist(), strict=True)))
-
-
-def _cutoff(counts: Counter[int], room: int) -> _Cutoff:
-    for count in sorted(counts, reverse=True):
-        if counts[count] >= room:
-            return _Cutoff(count, room)
-        room -= counts[count]
-    return _Cutoff(0, 0)
-
-
-def _count(space: Workspace, item: tuple[int, KeyRange]) -> tuple[Segment, Counter[int]]:
+def _count(space: Workspace, item: tuple[int, KeyRange]) -> tuple[Segment, Histogram]:
     """Replies with each word's count, and its rank among the range's words that have that count."""
     number, rows = item[0], item[1].read_unsorted()
     words = group_rows(rows["key"])
@@ -80,10 +60,10 @@ def _count(space: Workspace, item: tuple[int, KeyRange]) -> tuple[Segment, Count
     ranks = np.empty(len(words), np.uint32)
     ranks[order] = np.arange(len(words)) - ascending.searchsorted(ascending)
     columns = {"slot": np.full(len(words), number, np.uint32), "rank": ranks, "count": counts}
-    return write_replies(space, rows, np.arange(len(rows)), words.of_row, **columns), histogram(counts)
+    return write_replies(space, rows, np.arange(len(rows)), words.of_row, **columns), histogram_of(counts)
 
 
-def _rewrite(space: Workspace, window: int, cutoff: _Cutoff, item: tuple[Contexts, Reply]) -> Contexts:
+def _rewrite(space: Workspace, window: int, cutoff: Cutoff, item: tuple[Contexts, Reply]) -> Contexts:
     shard, reply = item[0], item[1].columns()
     words = shard.arrays.strings("words")
     kept = np.zeros(len(words), np.bool_)

@@ -19,8 +19,8 @@ from seq2sparse.options.groups import PairOptions
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import group_sums
 from seq2sparse.spill.segments import KeyRange, Segment, table, write_segment
-from seq2sparse.stages.cooccur.choose_words import histogram
 from seq2sparse.stages.cooccur.read_contexts import Contexts, contexts_of
+from seq2sparse.stages.shared.histograms import histogram_of
 from seq2sparse.stages.shared.parts import part_of
 from seq2sparse.stages.shared.rank_words import rank_words, read_ranks
 from seq2sparse.stages.shared.replies import Reply
@@ -92,7 +92,12 @@ def _count_shard(
     columns = {"word": words.take(to_arrow(owned)), "total": totals[owners == shard.number]}
     by_rank = table(key=global_ranks[owned] << _HALF, **columns)
     by_part = table(key=parts[owned].astype(np.uint64) << _HALF | global_ranks[owned], **columns)
-    return segments, write_segment(space, by_rank), write_segment(space, by_part), histogram(columns["total"])
+    return (
+        segments,
+        write_segment(space, by_rank),
+        write_segment(space, by_part),
+        histogram_of(columns["total"]),
+    )
 
 
 def _local_pairs(

@@ -13,7 +13,8 @@ from seq2sparse.arrays.basics import Ints, Mask
 from seq2sparse.errors import EmptyResultError
 from seq2sparse.options.groups import VectorOptions
 from seq2sparse.options.weights import WEIGHTS
-from seq2sparse.stages.vectorize.df import Histogram, sigma
+from seq2sparse.stages.shared.histograms import Histogram
+from seq2sparse.stages.vectorize.df import sigma
 
 
 class Pruning(NamedTuple):

@@ -20,8 +20,8 @@ from seq2sparse.options.groups import VectorOptions
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.segments import Segment
 from seq2sparse.stages.formulas.pruning import Pruning
+from seq2sparse.stages.shared.histograms import Cutoff, Histogram, cutoff_for, histogram_of
 from seq2sparse.stages.shared.replies import Replies, write_replies
-from seq2sparse.stages.vectorize.df import Histogram, histogram_of
 from seq2sparse.stages.vectorize.ngrams import NGrams
 from seq2sparse.stages.vectorize.select_terms import Rules, TermRange, select_terms
 from seq2sparse.stages.vectorize.shards import Shard, by_document
@@ -61,9 +61,8 @@ class Dictionary(NamedTuple):
 class _Range(NamedTuple):
     number: int
     terms: TermRange
-    least_count: int = 0
-    ties: int = 0
-    """Under --maxTerms: how many terms with exactly `least_count` this range may keep."""
+    cutoff: Cutoff = Cutoff()
+    """Under --maxTerms, with this range's share of the ties."""
 
 
 class _Numbered(NamedTuple):
@@ -145,20 +144,13 @@ def _count_histogram(rules: Rules, item: _Range) -> Histogram:
 
 
 def _limit_terms(ranges: list[_Range], counts: list[Histogram], room: int) -> list[_Range]:
-    """Finds the count at which the dictionary is full, and gives the room left to the earliest ranges."""
-    overall: Histogram = Counter()
-    for histogram in counts:
-        overall.update(histogram)
-    for least_count in sorted(overall, reverse=True):
-        if overall[least_count] >= room:
-            break
-        room -= overall[least_count]
-    else:
-        return ranges
+    """Gives the room that is left for ties to the earliest ranges."""
+    least, room = cutoff_for(sum(counts, Counter[int]()), room)
     limited = []
     for item, histogram in zip(ranges, counts, strict=True):
-        limited.append(item._replace(least_count=least_count, ties=min(room, histogram[least_count])))
-        room -= limited[-1].ties
+        ties = min(room, histogram[least])
+        limited.append(item._replace(cutoff=Cutoff(least, ties)))
+        room -= ties
     return limited
 
 
@@ -166,8 +158,8 @@ def _number_terms(
     space: Workspace, rules: Rules, slot_type: DTypeLike, df_type: DTypeLike, item: _Range
 ) -> _Numbered:
     found = select_terms(rules, item.terms)
-    kept = found.kept & (found.counts > item.least_count)
-    kept[np.flatnonzero(found.kept & (found.counts == item.least_count))[: item.ties]] = True
+    kept = found.kept & (found.counts > item.cutoff.least)
+    kept[np.flatnonzero(found.kept & (found.counts == item.cutoff.least))[: item.cutoff.ties]] = True
     if rules.options.max_terms is not None:
         found.removed["max_terms"] = int(np.count_nonzero(found.kept & ~kept))
 

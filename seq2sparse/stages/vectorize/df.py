@@ -5,18 +5,14 @@ histogram, which is small: k different frequencies need k²/2 vector entries.
 """
 
 import math
-from collections import Counter
-from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays.basics import Ints, to_numpy
 from seq2sparse.spill.order import Groups
+from seq2sparse.stages.shared.histograms import Histogram
 from seq2sparse.stages.vectorize.tf import TermFrequencies
-
-# How many terms have each value.
-Histogram: TypeAlias = Counter[int]
 
 
 def shard_dfs(frequencies: TermFrequencies, totals: Ints) -> Ints:
@@ -37,11 +33,6 @@ def merge_dfs(candidates: pa.RecordBatch, terms: Groups, first_fragments: Ints |
         counted[rows.take(np.unique(pairs, return_index=True)[1])] = True
         dfs = dfs * counted
     return terms.sums(dfs)
-
-
-def histogram_of(values: Ints) -> Histogram:
-    distinct, counts = np.unique(values, return_counts=True)
-    return Counter(dict(zip(distinct.tolist(), counts.tolist(), strict=True)))
 
 
 def sigma(dfs: Histogram) -> float:

@@ -26,8 +26,8 @@ from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import key_starts
 from seq2sparse.spill.segments import KeyRange, Segment, table, write_segment, write_segments
 from seq2sparse.stages.shared.assemble_files import OutputFile, Pieces, PieceWriter, finished_files
+from seq2sparse.stages.shared.histograms import Histogram, histogram_of
 from seq2sparse.stages.shared.replies import Replies, write_replies
-from seq2sparse.stages.vectorize.df import Histogram, histogram_of
 from seq2sparse.storage.location import Entry, Piece
 
 # Spill keys are unsigned, and df-count keeps N under the key -1.
