@@ -37,6 +37,8 @@ def _s3(scheme: str, authority: str, _properties: Mapping[str, str]) -> FileSyst
             f"write {scheme}://bucket/path, with the bucket's name alone; "
             f"a server goes in AWS_ENDPOINT_URL, and keys in {_S3.credentials}"
         )
+    if not find_spec("botocore"):
+        raise missing_extra(f"{scheme}://", "s3")
     return S3FileSystem(Bucket.from_environment(authority))
 
 

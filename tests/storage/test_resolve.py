@@ -129,3 +129,9 @@ def test_a_long_list_of_plain_names(tmp_path, monkeypatch):
     files = [f"part-{number:05}" for number in range(50)]
     write(Resolver().locate("."), dict.fromkeys(files, b""))
     assert [str(entry.location) for entry in Resolver().expand(",".join(files))] == files
+
+
+def test_s3_names_its_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "botocore", None)
+    with pytest.raises(OptionError, match=r"s3a:// needs the 's3' extra"):
+        Resolver().locate("s3a://bucket/corpus")
