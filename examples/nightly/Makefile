@@ -9,12 +9,12 @@ PYTHON = python3
 files = $(sort $(wildcard $(DAYS)/*.jsonl))
 results = $(files:$(DAYS)/%.jsonl=build/days/%)
 
-.DELETE_ON_ERROR:
-# A killed run leaves the old result whole, and make must not take it away.
+# An interrupted run leaves a whole result, and make must not take its marker away.
 .PRECIOUS: build/all/_SUCCESS
 
+# Each file gets its name only when it is whole, since a make that is killed cannot delete a part of one.
 build/predictions.tsv: build/classifier.joblib $(results:=/_SUCCESS)
-	$(PYTHON) classifier.py predict $< $(results) > $@
+	$(PYTHON) classifier.py predict $< $(results) > $@.new && mv $@.new $@
 
 # All the documents so far. Each term keeps the id that it had last night.
 build/all/_SUCCESS: $(files)
@@ -22,8 +22,8 @@ build/all/_SUCCESS: $(files)
 
 # What follows | must be up to date first, but is no reason to make a target again.
 build/days/%/_SUCCESS: $(DAYS)/%.jsonl | build/all/_SUCCESS
-	$(SEQ2SPARSE) transform --model build/all -i $< -o $(@D) --allowEmpty
+	$(SEQ2SPARSE) transform --model build/all -i $< -o $(@D) --repeatedKeys last --allowEmpty
 
 # It is trained once, on the first night. Remove it to train again.
 build/classifier.joblib: | build/all/_SUCCESS
-	$(PYTHON) classifier.py train $@ build/all
+	$(PYTHON) classifier.py train $@.new build/all && mv $@.new $@
