@@ -95,8 +95,11 @@ def open_run(
     if not inputs:
         raise OptionError("there is no input: give -i")
     named_by_options = list(resolver.reads)
+    on_no_match = keywords.notes.append if reading.allow_empty else None
     entries = PackedList.of(
-        entry for text in inputs for entry in ([None] if text == STANDARD_INPUT else resolver.matches(text))
+        entry
+        for text in inputs
+        for entry in ([None] if text == STANDARD_INPUT else resolver.matches(text, on_no_match))
     )
     budget = keywords.given.get("budget") or plan_budget(run.workers, run.memory, resolver.client_bytes)
     named, names = _outline(entries)

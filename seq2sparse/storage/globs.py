@@ -36,6 +36,10 @@ def expand_braces(text: str) -> list[str]:
     return [text]
 
 
+def has_wildcards(text: str) -> bool:
+    return any(token in "*?" or (token.endswith("]") and token[0] == "[") for token in _TOKEN.findall(text))
+
+
 def expand(patterns: Sequence[Location]) -> Iterator[Entry]:
     """What each choice of one glob's braces matches, in the order of the paths, with the `glob_root`."""
     root = patterns[0].parent
@@ -62,7 +66,7 @@ def _matches(pattern: Location) -> Iterable[Entry]:
 
 def _children(folder: Location, pattern: str) -> Iterator[Entry]:
     tokens = _TOKEN.findall(pattern)
-    if not any(token in "*?" or (token.endswith("]") and token[0] == "[") for token in tokens):
+    if not has_wildcards(pattern):
         if found := (folder / "".join(token[-1] for token in tokens)).stat():
             yield found
         return

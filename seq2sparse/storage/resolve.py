@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import chain
 from pathlib import PurePosixPath
@@ -90,12 +90,17 @@ class Resolver:
         self.reads += found
         return list(found.values())
 
-    def matches(self, text: str) -> Iterator[Entry]:
-        """As `expand`, for a glob that may match a million files: none is held, or noted in `reads`."""
+    def matches(self, text: str, on_no_match: Callable[[str], None] | None = None) -> Iterator[Entry]:
+        """As `expand`, for a glob that may match a million files: none is held, or noted in `reads`.
+
+        A glob without a match is an error, unless there is an `on_no_match` to tell.
+        """
         parts = [part for part in globs.split_commas(text) if part]
         # A list of URLs cannot be one name, and a server would refuse it for its colons.
         literal = None if any(map(_URL.match, parts[1:])) else self._literal(text)
-        return iter([literal]) if literal else chain.from_iterable(map(self._matches, parts or [text]))
+        if literal:
+            return iter([literal])
+        return chain.from_iterable(self._matches(part, on_no_match) for part in parts or [text])
 
     def patterns(self, text: str) -> list[Location]:
         """Each path of a comma list or of braces, with its wildcards as they were typed."""
@@ -107,13 +112,16 @@ class Resolver:
         too_long = len(os.fsencode(text)) >= 1024 or any(len(os.fsencode(n)) > 255 for n in text.split("/"))
         return None if too_long and "," in text else location.stat()
 
-    def _matches(self, pattern: str) -> Iterable[Entry]:
+    def _matches(self, pattern: str, on_no_match: Callable[[str], None] | None) -> Iterable[Entry]:
         if literal := self._literal(pattern):
             return [literal]
         found = globs.expand([self.locate(text) for text in globs.expand_braces(pattern)])
-        if not (first := next(found, None)):
+        if first := next(found, None):
+            return chain([first], found)
+        if not (on_no_match and globs.has_wildcards(pattern)):
             raise InputError(f"{self.locate(pattern)}: no such file or folder; check the path")
-        return chain([first], found)
+        on_no_match(f"nothing matches {self.locate(pattern)}")
+        return []
 
 
 def recalled(text: str, base: Location, near: Location) -> Location | None:

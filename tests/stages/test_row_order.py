@@ -176,3 +176,12 @@ def test_a_day_without_documents(name, content, tmp_path):
     assert run(*command).refused(1, "-i")
     ok(*command, "--allowEmpty", "-nr", 2)
     assert seq2sparse.load(tmp_path / "out").matrix.shape == (0, 2)
+
+
+def test_a_glob_may_match_nothing_on_an_empty_day_but_a_plain_path_must_exist(tmp_path):
+    ok("-i", write_jsonl(tmp_path / "in.jsonl", PAIRS), "-o", tmp_path / "model", *ALL_TERMS)
+    command = ["transform", "--model", tmp_path / "model", "-o", tmp_path / "out", "-i"]
+    assert run(*command, tmp_path / "day/*.jsonl").refused(1, "no such file")
+    assert run(*command, tmp_path / "day", "--allowEmpty").refused(1, "no such file")
+    assert "nothing matches" in ok(*command, tmp_path / "day/*.jsonl", "--allowEmpty").err
+    assert seq2sparse.load(tmp_path / "out").matrix.shape == (0, 2)
