@@ -13,6 +13,7 @@ from seq2sparse.inputs.discover import Corpus
 from seq2sparse.jobs.inherited import analyzer_of_tokens, manifests_of_tokens
 from seq2sparse.options.declaration import options_of
 from seq2sparse.options.tokens import AnalyzerSpec
+from seq2sparse.results.manifest import MAHOUTS_FILES
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
@@ -46,9 +47,7 @@ def _default(name: str, flag: str, corpus: Corpus) -> Any:
     for_sequencefiles, for_others = _DEFAULTS[name]
     if corpus.has_tables or not corpus.tokenized:
         return for_sequencefiles if corpus.kind == "sequencefile" else for_others
-    found = {
-        getattr(manifest, name) if manifest else for_sequencefiles for manifest in manifests_of_tokens(corpus)
-    }
+    found = {getattr(run.files if run else MAHOUTS_FILES, name) for run in manifests_of_tokens(corpus)}
     if len(found) > 1:
         raise InputError(f"the runs that made these tokens differ in {flag}: say which is meant")
     return found.pop()

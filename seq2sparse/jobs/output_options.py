@@ -6,17 +6,11 @@ from seq2sparse.errors import OptionError
 from seq2sparse.formats.file_names import TF_VECTORS
 from seq2sparse.options.groups import SKIPPABLE, FileOptions, VectorOptions
 from seq2sparse.options.keywords import Keywords
-from seq2sparse.options.reading import InputOptions
 from seq2sparse.options.weights import COUNTS
-
-_OWN_COLUMNS = ("key", "indices", "values")
 
 
 def vector_files(keywords: Keywords, options: VectorOptions) -> FileOptions:
     files = keywords.file_options()
-    for name in keywords.take(InputOptions()).keep_fields:
-        if name.lower() in _OWN_COLUMNS:  # SQL does not tell names apart by case.
-            raise OptionError(f"--keepField {name}: a result has its own column of that name; rename yours")
     if not files.output.is_mahouts:
         _refuse_mahouts_options(keywords, files)
         return replace(files, skip=SKIPPABLE)

@@ -290,6 +290,7 @@ class FileOptions:
         "Write plain counts, whose dot product with a BM25 vector is that document's score.",
         heading="Vectors",
         only_for=("transform",),
+        absent=False,
     )
     skip: tuple[str, ...] = option(
         "--skip", _FOLDERS, (), f"Folders not to write, of {','.join(SKIPPABLE)}.", only_for=VECTOR_JOBS

@@ -109,7 +109,8 @@ class InputOptions:
     def __post_init__(self) -> None:
         relabelled = (self.label_field or "label").casefold() != "label"
         for name in self.keep_fields:
-            if name in _TAKEN_NAMES or (name == "label" and relabelled):
+            # SQL does not tell names apart by case.
+            if name.casefold() in _TAKEN_NAMES or (name.casefold() == "label" and relabelled):
                 raise OptionError(
                     f"--keepField {name}: the result has a column of that name already; rename the field"
                 )
@@ -117,7 +118,7 @@ class InputOptions:
     @property
     def kept_names(self) -> tuple[str, ...]:
         """Each once, and without the label, which is carried anyway."""
-        return tuple(name for name in dict.fromkeys(self.keep_fields) if name != "label")
+        return tuple(name for name in dict.fromkeys(self.keep_fields) if name.casefold() != "label")
 
     @property
     def decoding(self) -> Decoding:

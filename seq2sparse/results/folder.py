@@ -7,9 +7,8 @@ from typing import TYPE_CHECKING
 
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats import file_names
-from seq2sparse.options.output_formats import OUTPUT_FORMATS, SEQUENCEFILE
 from seq2sparse.options.weights import TFIDF, WEIGHTS
-from seq2sparse.results.manifest import Manifest, read_manifest
+from seq2sparse.results.manifest import MAHOUTS_FILES, Manifest, read_manifest
 from seq2sparse.storage.changes import unchanged
 from seq2sparse.storage.location import Entry, Location, unbroken
 
@@ -31,8 +30,8 @@ class Result:
         self._listed = {manifest_file.location: manifest_file} if manifest_file else {}
         with self.unchanged():
             self.manifest: Manifest | None = read_manifest(folder)
-        self.output = OUTPUT_FORMATS[self.manifest.output_format] if self.manifest else SEQUENCEFILE
-        self.dtype = self.manifest.dtype if self.manifest else "float64"
+        self.files = self.manifest.files if self.manifest else MAHOUTS_FILES
+        self.output = self.files.output
         self.model_folder = folder if self.output.is_mahouts else folder / file_names.MODEL
         """Where the dictionary and the frequencies are."""
         self.fields = self.manifest.fields if self.manifest else None
@@ -53,11 +52,6 @@ class Result:
         if self.manifest and self.manifest.options:
             return self.manifest.options.weight
         return next(filter(self.vector_files, reversed(WEIGHTS)), TFIDF.name)
-
-    @property
-    def row_order(self) -> str:
-        """In input order, the rows are those of the parts end to end. In key order, each part is sorted."""
-        return self.manifest.row_order if self.manifest else "key"
 
     @property
     def hash_bits(self) -> int | None:
@@ -93,8 +87,8 @@ class Result:
 
     def matrix_files(self, weight: str | None = None) -> list[Entry]:
         """The final vectors, of any job, or those of `weight`. They must be there."""
-        if self.manifest and not self.output.is_mahouts:
-            return self._final_files(weight, self.manifest.parts)
+        if not self.output.is_mahouts:
+            return self._final_files(weight)
         if self.manifest and self.manifest.command == "cooccur":
             if weight:
                 raise OptionError(f"-wt {weight} does not apply to {self.folder}, a result of cooccur")
@@ -108,7 +102,7 @@ class Result:
                 remedy = "it is a saved model, so give it to transform"
             raise InputError(f"{self.folder} has no {what}; {remedy}")
         # Mahout leaves no manifest, but it writes both folders of vectors with the same reducers.
-        parts = self.manifest.parts if self.manifest else max(map(len, map(self.vector_files, WEIGHTS)))
+        parts = self.files.num_reducers if self.manifest else max(map(len, map(self.vector_files, WEIGHTS)))
         for number in range(max(len(files), parts)):
             if number == len(files) or not files[number].location.name.endswith(f"{number:05d}"):
                 missing = files[0].location.parent / file_names.part_name(number)
@@ -118,11 +112,11 @@ class Result:
     def parts(self, folder: str) -> list[Entry]:
         return self._numbered(self.model_folder / folder if folder else self.model_folder, "part-")
 
-    def _final_files(self, weight: str | None, parts: int) -> list[Entry]:
+    def _final_files(self, weight: str | None) -> list[Entry]:
         if weight not in (None, self.weight):
             raise InputError(f"{self.folder} has only {self.weight} vectors; leave out -wt")
         found = {entry.location.name: entry for entry in self.folder.list()}
-        names = self.output.paths(self.weight, parts)
+        names = self.output.paths(self.weight, self.files.num_reducers)
         if missing := [name for name in names if name not in found]:
             raise InputError(f"{self.folder / missing[0]} is missing; {REMEDY}")
         self._listed |= {found[name].location: unbroken(found[name]) for name in names}

@@ -34,16 +34,17 @@ class Manifest:
     command: str
     options: VectorOptions | None
     """None for `cooccur`."""
-    parts: int
-    row_order: str
-    keep_empty: bool
-    output_format: str
-    dtype: str
+    files: FileOptions
+    """Without the compression, which each file's header states."""
     fields: tuple[str, ...] | None
     counts: dict[str, int]
     """Those by which a reader can tell that it has the whole result: see `_COUNTS`."""
     mean_length: float
     """0 where it is not known, as in format version 1."""
+
+
+MAHOUTS_FILES = FileOptions(row_order="key", keep_empty=False)
+"""What stands for the file options of a run without a manifest."""
 
 
 def encode_manifest(
@@ -88,7 +89,7 @@ def parse_manifest(data: bytes, name: str) -> Manifest:
         command, options = _typed(manifest, "command", str), _typed(manifest, "options", dict)
         if command not in _COUNTS:
             raise ValueError(f"'command' is {command!r:.40}")
-        counts, files = _typed(manifest, "counts", dict), options_of(FileOptions)
+        counts = _typed(manifest, "counts", dict)
         vectors, countable = None, _COUNTS[command]
         if command != "cooccur":
             analyzer = _group(AnalyzerSpec, _typed(options, "analyzer", dict))
@@ -98,11 +99,8 @@ def parse_manifest(data: bytes, name: str) -> Manifest:
         return Manifest(
             command,
             vectors,
-            files["num_reducers"].checked(_typed(options, "num_reducers", int)),
-            files["row_order"].checked(options.get("row_order")) or files["row_order"].absent,
-            bool(files["keep_empty"].checked(options.get("keep_empty"))),
-            files["output_format"].checked(options.get("output_format", files["output_format"].absent)),
-            files["dtype"].checked(options.get("dtype", files["dtype"].absent)),
+            # -chunk is typed in MiB, and stored in bytes.
+            _group(FileOptions, options, chunk_bytes=_typed(options, "chunk_bytes", int)),
             None if counts.get("fields") is None else tuple(_typed(counts, "fields", list)),
             {what: _typed(counts, name, int) for what, name in countable.items()},
             _mean_length(counts, bool(vectors and WEIGHTS[vectors.weight].needs_lengths)),
@@ -119,12 +117,14 @@ def _mean_length(counts: dict[str, Any], is_needed: bool) -> float:
 
 
 def _group(group: type[_Group], stored: dict[str, Any], **others: Any) -> _Group:
-    """An option that the run lacks has the value that its release implied."""
+    """An option that the run lacks has the value that its release implied. `others` have been read."""
+    values = {}
     for name, option in options_of(group).items():
         if name not in stored and option.absent is REQUIRED:
             raise ValueError(f"{name!r} is missing")
-        others[name] = option.checked(stored[name]) if name in stored else option.absent
-    return group(**others)
+        if name not in others:
+            values[name] = option.checked(stored[name]) if name in stored else option.absent
+    return group(**values, **others)
 
 
 def _typed(parent: Any, name: str, kind: Any) -> Any:

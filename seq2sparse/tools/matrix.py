@@ -82,5 +82,5 @@ def read_rows(
 def is_in_row_order(result: Result, files: Sequence[Entry]) -> bool:
     """Whether the files hold the rows in the run's order. If not, that is the byte order of the keys."""
     if result.manifest and result.manifest.options:
-        return result.row_order == "input" or len(files) == 1
+        return result.files.row_order == "input" or len(files) == 1
     return is_sorted(keys.view(pa.binary()) for keys, _ in read_columns(files, classes.TEXT, classes.VECTOR))

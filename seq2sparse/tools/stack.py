@@ -48,7 +48,7 @@ class Stack:
         self.members = [Member(result, result.matrix_files(weight)) for result in results]
         self._weight, first = weight, results[0]
         self.hash_bits = first.hash_bits
-        self.dtype = "float32" if all(result.dtype == "float32" for result in results) else "float64"
+        self.dtype = "float32" if all(result.files.dtype == "float32" for result in results) else "float64"
         for other in results[1:]:
             if other.hash_bits != first.hash_bits:
                 raise _refusal(first, other, "they differ in --hashBits; make both with the same")
