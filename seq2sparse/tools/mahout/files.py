@@ -42,6 +42,11 @@ class NamedFiles:
             location = entry.location
             if entry.is_stream:
                 raise InputError(f"{location} is a pipe or a device; save it as a file first")
+            if location.name.endswith((".npz", ".parquet")):
+                raise InputError(
+                    f"{location} is not a SequenceFile; to print a result of --format npz or parquet, use "
+                    "export -i FOLDER -o FILE.jsonl"
+                )
             self.reads.note(location)
             self._repeats.add(*self._repeats.identify(entry))
             key = location.relative_to(root.location) if root.is_dir else location.name

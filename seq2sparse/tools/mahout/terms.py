@@ -57,11 +57,6 @@ def find_vectors(
     terms: list[Entry] = []
     if len(entries) == 1 and _is_run(entries[0]):
         result = Result(entries[0].location)
-        if not result.output.is_mahouts:
-            raise InputError(
-                f"{result.folder} was written with --format {result.output.name}, and vectordump reads only "
-                "SequenceFiles; use export -o FILE.jsonl"
-            )
         vectors, terms = result.matrix_files(), result.dictionary_files()
         found = NamedFiles(vectors, Reads([entry.location for entry in vectors], outputs))
     else:

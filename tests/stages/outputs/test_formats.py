@@ -125,9 +125,8 @@ def test_other_tools_read_the_parquet_folder_as_a_table(source, tmp_path):
     assert table["year"].to_pylist() == [row["year"] for row in ROWS]
     assert table.schema.field("values").type == pa.list_(pa.float32())
     assert polars.read_parquet(out / "*.parquet").to_dicts() == table.to_pylist()
-    assert duckdb.read_parquet(f"{out}/*.parquet").fetchall() == [
-        tuple(r.values()) for r in table.to_pylist()
-    ]
+    for path in f"{out}/*.parquet", str(out):
+        assert duckdb.read_parquet(path).fetchall() == [tuple(row.values()) for row in table.to_pylist()]
 
 
 @pytest.mark.parametrize(
@@ -199,6 +198,15 @@ def test_sequencefiles_give_only_mahouts_files_and_their_folders_as_labels(tmp_p
 def test_what_cannot_apply_is_refused(source, tmp_path, options, flag):
     assert run("-i", source, "-o", tmp_path / "out", *options.split()).refused(2, flag)
     assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize("kind", MATRIX_FORMATS)
+def test_the_dumps_of_sequencefiles_point_to_export(source, tmp_path, kind):
+    ok("-i", source, "-o", tmp_path / "out", "--format", kind)
+    for command in "seqdumper", "vectordump":
+        for path in tmp_path / "out", *(tmp_path / "out").glob("[!_]*"):
+            assert run(command, "-i", path).refused(1, "export -i")
+    assert "apple" in ok("seqdumper", "-i", tmp_path / "out/_model/dictionary.file-0").out
 
 
 def flip_a_byte(file, place):
