@@ -1,10 +1,14 @@
-"""The rows of CSV and TSV files. Blank rows are not rows.
+"""The rows of CSV and TSV files.
+
+A row of empty cells is how a data frame saves a row of nulls, so it counts. But where rows have keys, one
+without even a key is a spreadsheet's padding, and is skipped like a blank line.
 
 Arrow's parser is fast, but it forgives an unclosed quote by swallowing the rows after it, and knows no
 line numbers. So a pattern first passes over the rows that are plainly well formed, each other row is
 dropped as blank, rewritten or refused, and Arrow sees only what is left.
 """
 
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain
 
@@ -15,10 +19,11 @@ from seq2sparse.errors import InputError
 from seq2sparse.formats.tables.dialects import Row, dialect
 from seq2sparse.formats.tables.fields import from_cells
 from seq2sparse.formats.tables.header import Header, Style
-from seq2sparse.formats.tables.rows import Fields, Rows, join_texts
+from seq2sparse.formats.tables.rows import Fields, Rows, join_texts, spellings
 from seq2sparse.formats.text.lines import LineName, count_lines, too_long
 from seq2sparse.limits import MAX_RECORD_BYTES
 
+_EMPTY_LINES = re.compile(rb"\n++")
 _QUOTE_REMEDY = 'write a quote inside quotes as ""'
 _OTHER_QUOTINGS = {
     "backslash": 'the file writes a quote inside quotes as \\", as Spark does',
@@ -52,6 +57,7 @@ class _RowChecker:
         self._dialect = header.dialect
         self._width = len(header.names)
         self._plain_rows = header.dialect.plain_rows(self._width)
+        self._has_keys = any(spellings(name, header.names) for name in style.key_names)
         self._style = style
         self._line_name = line_name
         self._line = 0  # of the first byte that is still to be checked
@@ -81,10 +87,11 @@ class _RowChecker:
             plain = self._plain_rows.match(data, position)
             assert plain
             pieces.append(memoryview(data)[position : plain.end()])
-            blank = self._dialect.blank_rows.match(data, plain.end())
-            assert blank
-            position = blank.end()
-            if position > plain.end():
+            position = plain.end()
+            # The quick way past many blank rows. In a table of one column, an empty line is an empty cell.
+            skipped = self._dialect.blank_rows if self._has_keys else _EMPTY_LINES
+            if self._width > 1 and (blank := skipped.match(data, position)):
+                position = blank.end()
                 continue
             if position == len(data) or (not final and self._dialect.unfinished.match(data, position)):
                 break
@@ -104,8 +111,8 @@ class _RowChecker:
         if row is None:
             raise self._refusal(data, start, "a quote is not closed, or text follows it", _QUOTE_REMEDY)
         cells, end = row
-        if not any(cell.strip() for cell in cells) and not (self._width == 1 and b'"' in data[start:end]):
-            return b"", end  # but in a table of one column, "" is how an empty text is written
+        if not any(cell.strip() for cell in cells) and (self._has_keys or not self._fits(row)):
+            return b"", end
         if not self._fits(row):
             first = "header" if self._style.has_header else "first row"
             remedy = f"a text that holds {self._dialect.delimiter.decode()!r} or a line break needs quotes"

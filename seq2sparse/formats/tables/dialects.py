@@ -31,7 +31,7 @@ class Dialect:
         cell = rb'(?>%s"|%s)' % (_OPEN_CELL[quoting], self._bare)
         self._cell = re.compile(rb"(%s)(%s|\n)" % (cell, self._next))
         self.unfinished = re.compile(rb"(?>%s%s)*+%s\Z" % (cell, self._next, _OPEN_CELL[quoting]))
-        self.blank_rows = re.compile(rb"(?>\n++|[%s \t]++\n)*+" % self._next)
+        self.blank_rows = re.compile(rb"(?>\n++|[%s \t]++\n)++" % self._next)
 
     def plain_rows(self, width: int) -> re.Pattern[bytes]:
         """Matches consecutive rows of `width` cells that Arrow reads rightly, and that are not blank."""
@@ -60,7 +60,7 @@ class Dialect:
     def write_row(self, cells: list[bytes]) -> bytes:
         if self.quoting != "none":
             cells = [b'"%s"' % cell.replace(b'"', b'""') for cell in cells]
-        return self.delimiter.join(cells) + b"\n"
+        return (self.delimiter.join(cells) or b" ") + b"\n"  # Arrow would skip an empty line
 
 
 dialect = cache(Dialect)

@@ -20,6 +20,7 @@ LABEL = "label"
 # Text such as 007 or +49 is not a number, since reading it as one would lose something.
 _INTEGER = r"^-?(0|[1-9]\d*)$"
 _NUMBER = r"^-?(((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d{1,2})?|inf|nan|NaN)$"
+_STRINGS = (pa.string(), pa.large_string(), pa.string_view())
 _BOOLEAN = "^(true|false|True|False|TRUE|FALSE)$"
 
 
@@ -95,8 +96,7 @@ def from_cells(cells: pa.StringArray) -> Carried:
 
 def from_column(column: pa.Array) -> Carried:
     """A column of a format with types. A nested value travels as JSON."""
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
+    column = _decoded(column)
     kind = column.type
     if pa.types.is_nested(kind):
         values = column.to_pylist()
@@ -111,7 +111,7 @@ def from_column(column: pa.Array) -> Carried:
         texts.validate(full=True)
     restorable = _as_json(kind)
     if kind == pa.binary() or (restorable is not None and not pa.types.is_nested(kind)):
-        restorable = pa.string() if kind == pa.large_string() else kind
+        restorable = pa.string() if kind in _STRINGS else kind
     return Carried(texts, pa.string() if restorable is None else restorable)
 
 
@@ -119,11 +119,18 @@ def printed(column: pa.Array) -> pa.BinaryArray:
     """Numbers and dates as they print, and text unchecked: Arrow does not validate what it reads."""
     if column.type == pa.uuid():
         return optional_texts([value and str(value) for value in column.to_pylist()]).view(pa.binary())
-    if pa.types.is_dictionary(column.type):
-        column = column.dictionary_decode()
+    column = _decoded(column)
     if "binary" not in str(column.type):
         column = pc.cast(column, pa.string())
     return pc.cast(column, pa.binary())
+
+
+def _decoded(column: pa.Array) -> pa.Array:
+    """Without a dictionary. Polars saves its categories as views, from which Arrow cannot take."""
+    if not pa.types.is_dictionary(column.type):
+        return column
+    values = column.dictionary
+    return (values.cast(pa.string()) if values.type == pa.string_view() else values).take(column.indices)
 
 
 def optional_texts(values: Sequence[str | bytes | None]) -> pa.StringArray:
@@ -149,10 +156,10 @@ def _as_json(kind: pa.DataType) -> pa.DataType | None:
     if types.is_struct(kind):
         children = [(field.name, _as_json(field.type)) for field in kind]
         return pa.struct(children) if children and all(child is not None for _, child in children) else None
-    if types.is_timestamp(kind) or types.is_date(kind) or types.is_decimal(kind):
+    if types.is_timestamp(kind) or types.is_date(kind) or types.is_decimal(kind) or kind in _STRINGS:
         return pa.string()
     plain = types.is_integer(kind) or types.is_floating(kind)
-    return kind if plain or kind in (pa.bool_(), pa.string(), pa.large_string(), pa.null()) else None
+    return kind if plain or kind in (pa.bool_(), pa.null()) else None
 
 
 def _restore(texts: pa.StringArray, kind: pa.DataType) -> pa.Array:

@@ -23,6 +23,8 @@ class Style(NamedTuple):
     kind: str
     quoting: str | None = None
     has_header: bool = True
+    key_names: tuple[str, ...] = ("id",)
+    """Those that the column of keys may have, whether or not the keys are read."""
 
 
 class Header(NamedTuple):

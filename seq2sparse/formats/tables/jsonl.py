@@ -28,6 +28,7 @@ from seq2sparse.formats.text.lines import LineName, count_lines
 _NOT_AN_OBJECT = re.compile(rb"\n[^{]")
 _NEGATIVE_ZERO = re.compile(rb"-0\s*[,}]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+BY_ROW = 'if one object holds the whole table, save one for each row, as to_json(orient="records") does'
 _ROWS_EXAMINED = 1000
 _ARROW_TYPES = {str: pa.string(), int: pa.int64(), bool: pa.bool_()}
 
@@ -82,8 +83,9 @@ class JsonReader:
                     f"{name!r} holds half a character, {value[error.start]!a}; pass --decodeErrors replace"
                 ) from None
         if isinstance(value, dict):
-            inner = f"{name}.{next(iter(value), 'NAME')}"
-            raise InputError(f"{name!r} holds an object, not text; choose a field of it, such as {inner!r}")
+            first = next(iter(value), "NAME")
+            advice = f"choose a field of it, such as {f'{name}.{first}'!r}"
+            raise InputError(f"{name!r} holds an object, not text; {BY_ROW if first.isdecimal() else advice}")
         if isinstance(value, list):
             raise InputError(
                 f"{name!r} holds a list, not text; choose another with --textField or --keyField"

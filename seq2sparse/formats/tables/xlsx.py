@@ -35,11 +35,13 @@ def csv_chunks(sheet: Any, name: str) -> Iterator[bytes]:
         rows = dropwhile(lambda row: not any(row), ([_cell(value) for value in row] for row in sheet.values))
         first = list(islice(rows, MOST_TITLE_ROWS))
         width = max(map(len, first), default=0)
+        empty_rows = 0  # held back, since those at the end are only formatting
         for row in chain(first, rows):
-            if any(row):
-                writer.writerow((row + [""] * width)[:width])
-            else:
-                text.write("\n")
+            if not any(row):
+                empty_rows += 1
+                continue
+            writer.writerows([*[[""] * width] * empty_rows, (row + [""] * width)[:width]])
+            empty_rows = 0
             if text.tell() > _CHUNK_CHARACTERS:
                 yield text.getvalue().encode()
                 text.seek(0)

@@ -48,7 +48,8 @@ def find_header(stream: BinaryIO, file: InputFile, request: Request) -> tuple[He
 
 def style_of(file: InputFile, request: Request) -> Style:
     options = request.options
-    return Style(file.kind, None if file.kind == "xlsx" else options.quoting, not options.no_header)
+    quoting = None if file.kind == "xlsx" else options.quoting
+    return Style(file.kind, quoting, not options.no_header, request._replace(own_keys=True).fields.key.names)
 
 
 def _with_header(blocks: Iterator[bytearray], part: FileRange, request: Request) -> Iterator[Rows]:

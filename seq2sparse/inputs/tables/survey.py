@@ -104,9 +104,9 @@ def _select(stream: BinaryIO, file: InputFile, fields: Fields) -> "Selection":
 
 def _survey_json(files: Iterable[InputFile], example: InputFile, request: Request) -> Survey:
     """Reads until it has met a text, and each field that an option names."""
-    from seq2sparse.formats.tables.jsonl import with_inner_fields
+    from seq2sparse.formats.tables.jsonl import BY_ROW, with_inner_fields
 
-    fields, size = request.fields, 0
+    fields, size, rows = request.fields, 0, 0
     names: dict[str, None] = {}
     missing = [wanted for wanted in fields.all if wanted.option]
     text_names: list[str] = []
@@ -118,12 +118,12 @@ def _survey_json(files: Iterable[InputFile], example: InputFile, request: Reques
             missing = [wanted for wanted in missing if not spellings(wanted.names[0], new)]
             text_names += [name for wanted in fields.texts for name in spellings(wanted.names[0], new)]
         text = text or next((row[name] for name in text_names if row.get(name)), None)
-        size += length
+        size, rows = size + length, rows + 1
         if (text and not missing) or size > FIELD_SEARCH_BYTES:
             break
     if not size:
         return Survey()
     for wanted in missing:
-        wanted.require(list(names), str(example))
+        wanted.require(list(names), str(example), f"; {BY_ROW}" if rows == 1 and not text else "")
     is_tokens = isinstance(text, list) and not any(isinstance(item, dict | list) for item in text)
     return Survey(is_tokens, *_named(list(names), fields))
