@@ -1,11 +1,14 @@
 """The driver's side of a spill: choosing key ranges from the segments' indexes. It never reads a row."""
 
 import bisect
+import heapq
 import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from operator import itemgetter
+
+import numpy as np
 
 from seq2sparse.arrays.basics import batches
 from seq2sparse.engines.workspace import Driver, Workspace
@@ -18,6 +21,10 @@ class _Chain:
 
     def __init__(self, segments: Iterable[Segment]) -> None:
         self.segments = [segment for segment in segments if segment.first_keys]
+
+    def blocks(self) -> Iterator[tuple[Key, int]]:
+        for segment in self.segments:
+            yield from zip(segment.first_keys, np.diff(segment.offsets).tolist(), strict=True)
 
     def overlap(self, low: Key | None, high: Key | None) -> Iterator[tuple[Segment, int, int]]:
         """The blocks that may hold keys from `low` up to `high`, as (segment, start, stop)."""
@@ -54,8 +61,9 @@ class Spill:
         comes in fragments. `beside` is a spill with the same keys, of which the tasks will read as much.
         `keep_empty` also gives the ranges in which only that one has rows.
         """
-        blocks = _block_sizes(self._chains + (beside._chains if beside else []))
-        size = self._driver.space.budget.share(sum(map(itemgetter(1), blocks)), expansion)
+        chains = self._chains + (beside._chains if beside else [])
+        total = sum(int(segment.offsets[-1]) for chain in chains for segment in chain.segments)
+        blocks, size = _block_sizes(chains), self._driver.space.budget.share(total, expansion)
         return self._cut(self._chains, blocks, size, split_keys, keep_empty)
 
     def select(self, low: Key | None, high: Key | None) -> KeyRange:
@@ -76,7 +84,7 @@ class Spill:
     def _cut(
         self,
         chains: list[_Chain],
-        blocks: list[tuple[Key, int]],
+        blocks: Iterable[tuple[Key, int]],
         size: int,
         split_keys: bool,
         keep_empty: bool = False,
@@ -121,15 +129,12 @@ def _rewrite(space: Workspace, rows: KeyRange) -> Segment:
     return write_segment(space, rows.read())
 
 
-def _block_sizes(chains: list[_Chain]) -> list[tuple[Key, int]]:
+def _block_sizes(chains: list[_Chain]) -> Iterable[tuple[Key, int]]:
     """The first key and the size of every block, in key order: a sample of the keys, weighted by bytes."""
-    blocks: list[tuple[Key, int]] = []
-    for segment in (segment for chain in chains for segment in chain.segments):
-        blocks += zip(segment.first_keys, (segment.offsets[1:] - segment.offsets[:-1]).tolist(), strict=True)
-    return sorted(blocks, key=itemgetter(0))
+    return heapq.merge(*(chain.blocks() for chain in chains), key=itemgetter(0))
 
 
-def _boundaries(blocks: list[tuple[Key, int]], size: int) -> tuple[list[Key], set[Key]]:
+def _boundaries(blocks: Iterable[tuple[Key, int]], size: int) -> tuple[list[Key], set[Key]]:
     """Keys at which to cut about every `size` bytes, and the keys that need a range to themselves."""
     bounds, heavy, filled = set(), set(), 0
     for key, group in itertools.groupby(blocks, itemgetter(0)):

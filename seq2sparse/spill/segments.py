@@ -1,10 +1,10 @@
 """Segments: tables sorted by `key`, stored as Arrow record batches (blocks) that can be read one by one."""
 
 import bisect
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import Any, TypeAlias
+from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -17,7 +17,22 @@ from seq2sparse.storage.location import Location, Piece
 # An int or bytes, the same throughout a spill.
 Key: TypeAlias = Any
 
+LONG_KEY_BYTES = 1000
 _BLOCKS_PER_SEGMENT = 256
+
+
+@dataclass(frozen=True)
+class _StoredKeys(Sequence[Key]):
+    """Part of an index that leaves its long keys in the file, since the driver holds every index."""
+
+    keys: list[bytes | Piece]
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    def __getitem__(self, number: Any) -> Any:
+        key = self.keys[number]
+        return key.location.read_range(key.offset, key.length) if isinstance(key, Piece) else key
 
 
 @dataclass(frozen=True)
@@ -27,8 +42,8 @@ class Segment:
     location: Location
     schema: pa.Schema
     offsets: Ints
-    first_keys: list[Key]
-    last_keys: list[Key]
+    first_keys: Sequence[Key]
+    last_keys: Sequence[Key]
 
     def piece(self, start: int, stop: int) -> Piece:
         """The bytes of the blocks from `start` up to `stop`."""
@@ -90,8 +105,20 @@ def write_segment(space: Workspace, rows: pa.RecordBatch) -> Segment:
             block = rows.slice(start, stop - start).serialize()
             file.write(block)
             sizes.append(block.size)
-    firsts, lasts = (rows["key"].take(to_arrow(at)).to_pylist() for at in (bounds[:-1], bounds[1:] - 1))
+        firsts, lasts = (
+            _index(rows["key"].take(to_arrow(at)).to_pylist(), location, file)
+            for at in (bounds[:-1], bounds[1:] - 1)
+        )
     return Segment(location, rows.schema, offsets_of(np.array(sizes, np.int64)), firsts, lasts)
+
+
+def _index(keys: list[Key], location: Location, file: BinaryIO) -> Sequence[Key]:
+    long = [number for number, key in enumerate(keys) if isinstance(key, bytes) and len(key) > LONG_KEY_BYTES]
+    for number in long:
+        key = keys[number]
+        keys[number] = Piece(location, file.tell(), len(key))
+        file.write(key)
+    return _StoredKeys(keys) if long else keys
 
 
 def write_segments(space: Workspace, stream: Iterable[pa.RecordBatch], segment_bytes: int) -> list[Segment]:

@@ -1,4 +1,6 @@
+import pickle
 import random
+from itertools import chain
 
 import numpy as np
 import pyarrow as pa
@@ -99,3 +101,14 @@ def test_a_huge_row_is_read_by_one_task_only(tmp_path):
     ]
     sizes = [sum(piece.length for piece in part.pieces) for part in Spill(driver, segments).ranges()]
     assert sum(size > 10**5 for size in sizes) == 1
+
+
+@pytest.mark.parametrize("fan_in", [2, 64])
+def test_long_keys_stay_out_of_the_index(fan_in, tmp_path):
+    driver, rng = job_in(tmp_path, 30_000, fan_in), random.Random(0)
+    keys = [[b"%0*d" % (rng.choice([1, 5000, 5000]), rng.randrange(40)) for _ in range(30)] for _ in range(4)]
+    segments = [write_segment(driver.space, table(key=pa.array(some))) for some in keys]
+    assert len(pickle.dumps(segments)) < 20_000
+    parts = [part.read()["key"].to_pylist() for part in Spill(driver, segments).ranges()]
+    assert list(chain(*parts)) == sorted(chain(*keys))
+    assert max(sum(map(len, part)) for part in parts) <= 2 * driver.space.budget.task_bytes

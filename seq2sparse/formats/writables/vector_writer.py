@@ -5,7 +5,9 @@ filled without placing each entry by itself. A vector is then pieces of those ta
 its indices are written whole. Gaps change their size often, so sequential vectors gain nothing by this.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -23,7 +25,7 @@ from seq2sparse.arrays.basics import (
     offsets_of,
     to_arrow,
 )
-from seq2sparse.arrays.buffers import from_numbers, join, lengths_of
+from seq2sparse.arrays.buffers import bytes_of, from_numbers, join, lengths_of
 from seq2sparse.errors import InputError
 from seq2sparse.formats.writables.java_text import to_modified_utf8
 from seq2sparse.formats.writables.vectors import NAMED, SEQUENTIAL
@@ -31,6 +33,8 @@ from seq2sparse.formats.writables.vints import encode_varints, varint_sizes, var
 from seq2sparse.limits import MAX_KEY_BYTES
 
 _VALUE_BYTES = 8
+_MOST_ENTRY_BYTES = 5 + _VALUE_BYTES
+_BATCH_ENTRIES = 1 << 16
 # The entries whose varints have one size, and a view of the places for their values.
 _Table: TypeAlias = tuple[Ints, NDArray[Any]]
 
@@ -56,19 +60,50 @@ class VectorLayout:
 
 
 @dataclass(frozen=True)
+class LoneVector:
+    """A batch of one vector, which may be huge. Its tables would take five times its bytes."""
+
+    head: bytes
+    indices: Ints
+    sequential: bool
+    name: bytes
+
+    def fill(self, values: Floats | Ints) -> pa.BinaryArray:
+        # Pages that are never written take no memory.
+        data, end = np.empty(len(self.head) + _MOST_ENTRY_BYTES * len(values) + len(self.name), np.uint8), 0
+        for part in chain([self.head], self._entries(values), [self.name]):
+            data.data[end : end + len(part)] = part
+            end += len(part)
+        return binary_array(np.array([0, end]), data[:end])
+
+    def _entries(self, values: Floats | Ints) -> Iterator[bytes | memoryview]:
+        for start in range(0, len(values), _BATCH_ENTRIES):
+            span = slice(start, start + _BATCH_ENTRIES)
+            numbers = self.indices[span]
+            if self.sequential:
+                numbers = np.diff(numbers, prepend=self.indices[start - 1] if start else 0)
+            yield bytes_of(join(encode_varints(numbers), from_numbers(values[span], ">f8")))
+
+
+@dataclass(frozen=True)
 class VectorEncoder:
     """Encodes sparse vectors of doubles, each with `size` dimensions."""
 
     size: int
     sequential: bool
 
-    def prepare(self, offsets: Ints, indices: Ints, names: pa.StringArray | None) -> VectorLayout:
+    def prepare(
+        self, offsets: Ints, indices: Ints, names: pa.StringArray | None
+    ) -> VectorLayout | LoneVector:
         """Lays out CSR rows, whose offsets start at 0 and whose indices ascend within each row."""
+        frames = [self._heads(np.diff(offsets), named=names is not None)]
+        frames += [] if names is None else [_encode_names(names)]
+        if len(offsets) == 2:
+            head, *name = (bytes(bytes_of(frame)) for frame in frames)
+            return LoneVector(head, indices, self.sequential, b"".join(name))
         numbers = _gaps(offsets, indices) if self.sequential else indices
         sizes = varint_sizes(numbers)
         lengths, order, first_pieces = _pieces(offsets, sizes)
-        frames = [self._heads(np.diff(offsets), named=names is not None)]
-        frames += [] if names is None else [_encode_names(names)]
         order, first_pieces = _with_frames(order, first_pieces, len(frames))
 
         frame_offsets, frame_bytes = binary_parts(pa.concat_arrays(frames))

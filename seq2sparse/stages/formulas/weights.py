@@ -17,13 +17,16 @@ class Weighting:
 
     def values(self, offsets: Ints, terms: Ints, counts: Floats, lengths: Ints) -> Floats:
         """Takes a CSR matrix of counts whose columns are places in `dfs`, and each row's number of tokens."""
+        return self.normalized(offsets, self.products(offsets, terms, counts, lengths))
+
+    def products(self, offsets: Ints, terms: Ints, counts: Floats, lengths: Ints) -> Floats:
         options, weight = self._options, self._weight
         relative = np.repeat(lengths / self._mean_length, np.diff(offsets)) if weight.needs_lengths else 1.0
         values = weight.tf(counts, relative, options)
         if self._idfs is not None:
             values = (values * self._idfs.take(terms)).astype(np.float64, copy=False)
-        return (
-            values
-            if options.norm is None
-            else normalize(values, offsets, options.norm, options.log_normalize)
-        )
+        return values
+
+    def normalized(self, offsets: Ints, values: Floats) -> Floats:
+        norm = self._options.norm
+        return values if norm is None else normalize(values, offsets, norm, self._options.log_normalize)

@@ -8,9 +8,9 @@ import pyarrow as pa
 
 from seq2sparse.arrays.basics import Ints, Mask
 from seq2sparse.arrays.sorting import integer_order
+from seq2sparse.engines.tuning import release_memory_above
 from seq2sparse.stages.vectorize.look_up_terms import Lookup
 from seq2sparse.stages.vectorize.shards import Shard
-from seq2sparse.stages.vectorize.tf import TermFrequencies
 
 
 class Documents(NamedTuple):
@@ -19,10 +19,13 @@ class Documents(NamedTuple):
     parts: Ints
     lengths: Ints
     in_dictionary: Mask
-    frequencies: TermFrequencies
+    offsets: Ints
+    terms: Ints | None
+    """Each entry's local term. A merged document has none: its entries are its terms, in order of id."""
+    counts: Ints
     ids: Ints
     dfs: Ints
-    """`ids` and `dfs` have an item for each term of `frequencies`."""
+    """`ids` and `dfs` have an item for each local term."""
 
 
 def load_documents(group: Sequence[tuple[Shard, Lookup]]) -> Documents:
@@ -31,22 +34,26 @@ def load_documents(group: Sequence[tuple[Shard, Lookup]]) -> Documents:
     documents = _load(*first)
     if not others:
         return documents
-    ids, counts, dfs = _entries(documents)
-    lengths, in_dictionary = documents.lengths, documents.in_dictionary
-    for fragment in (_load(*member) for member in others):
+    ids, counts, dfs = np.zeros(0, np.int32), np.zeros(0, np.uint8), np.zeros(0, np.uint8)
+    lengths, in_dictionary = np.zeros(1, np.int64), documents.in_dictionary
+    for fragment in (_load(*member) for member in (first, *others)):
         lengths, in_dictionary = lengths + fragment.lengths, in_dictionary | fragment.in_dictionary
         more_ids, more_counts, more_dfs = _entries(fragment)
         places = ids.searchsorted(more_ids)
         is_new = ids.searchsorted(more_ids, "right") == places
-        counts[places[~is_new]] += more_counts[~is_new]
+        counts = _wide_enough(counts, int(counts.max(initial=0)) + int(more_counts.max(initial=0)))
+        counts[places[~is_new]] += more_counts[~is_new].astype(counts.dtype)
         # One array at a time, since the document may have millions of terms.
         ids = np.insert(ids, places[is_new], more_ids[is_new])
         counts = np.insert(counts, places[is_new], more_counts[is_new])
-        dfs = np.insert(dfs, places[is_new], more_dfs[is_new])
-    frequencies = TermFrequencies(np.array([0, len(ids)]), np.arange(len(ids), dtype=np.int32), counts)
-    return Documents(
-        documents.keys, documents.fields, documents.parts, lengths, in_dictionary, frequencies, ids, dfs
-    )
+        dfs = np.insert(_wide_enough(dfs, int(more_dfs.max(initial=0))), places[is_new], more_dfs[is_new])
+        release_memory_above(0)
+    merged = documents._replace(offsets=np.array([0, len(ids)]), terms=None, counts=counts, ids=ids, dfs=dfs)
+    return merged._replace(lengths=lengths, in_dictionary=in_dictionary)
+
+
+def _wide_enough(numbers: Ints, largest: int) -> Ints:
+    return numbers.astype(np.promote_types(numbers.dtype, np.min_scalar_type(largest)), copy=False)
 
 
 def _load(shard: Shard, lookup: Lookup) -> Documents:
@@ -56,7 +63,9 @@ def _load(shard: Shard, lookup: Lookup) -> Documents:
         shard.part_of_documents(),
         shard.arrays.numbers("lengths"),
         lookup.arrays.numbers("in_dictionary"),
-        TermFrequencies(*map(shard.arrays.numbers, ("offsets", "terms", "counts"))),
+        shard.arrays.numbers("offsets"),
+        shard.arrays.numbers("terms"),
+        shard.arrays.numbers("counts"),
         lookup.arrays.numbers("ids"),
         lookup.arrays.numbers("dfs"),
     )
@@ -66,4 +75,4 @@ def _entries(fragment: Documents) -> tuple[Ints, Ints, Ints]:
     """The ids, in order, with their counts and DFs. A fragment's entries are exactly its local terms."""
     known = np.flatnonzero(fragment.ids >= 0)
     order = known.take(integer_order(fragment.ids.take(known)))
-    return fragment.ids[order], fragment.frequencies.counts[order].astype(np.int64), fragment.dfs[order]
+    return fragment.ids[order], fragment.counts[order], fragment.dfs[order]

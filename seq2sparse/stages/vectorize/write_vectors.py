@@ -14,8 +14,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays.basics import Floats, Ints, Mask, group_bounds, row_batches, to_arrow
-from seq2sparse.arrays.sorting import integer_order
+from seq2sparse.arrays.basics import Ints, group_bounds, row_batches, to_arrow
 from seq2sparse.engines.budget import Budget
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.formats import file_names
@@ -34,6 +33,7 @@ from seq2sparse.stages.shared.assemble_files import (
     write_files,
     writers_by_part,
 )
+from seq2sparse.stages.vectorize.entries import MergedEntries, ShardEntries
 from seq2sparse.stages.vectorize.load_documents import Documents, load_documents
 from seq2sparse.stages.vectorize.look_up_terms import Lookup
 from seq2sparse.stages.vectorize.shards import Shard, by_document
@@ -135,7 +135,7 @@ def _batches(documents: Documents, rows: range, entries: int) -> Iterator[tuple[
     """Ranges of documents, each within one part."""
     for low, high in group_bounds(documents.parts[rows.start : rows.stop]):
         first, last = rows.start + low, rows.start + high
-        for start, stop in row_batches(documents.frequencies.offsets[first : last + 1], entries):
+        for start, stop in row_batches(documents.offsets[first : last + 1], entries):
             yield first + start, first + stop
 
 
@@ -145,23 +145,27 @@ class _Writer:
         self._recipe, self._documents, self._out = recipe, documents, out
         self.output, self._schema = output_of(recipe.files.output).writer(plan, out), plan.fields
         pruning, ids, dfs = recipe.pruning, documents.ids, documents.dfs
-        self._weighting = Weighting(recipe.options, dfs, pruning.documents, recipe.mean_length)
+        weighting = partial(
+            Weighting, recipe.options, documents=pruning.documents, mean_length=recipe.mean_length
+        )
+        self._entries = (
+            MergedEntries(documents, weighting, plan.budget.batch_entries)
+            if documents.terms is None
+            else ShardEntries(documents, weighting, recipe.size)
+        )
         self._kept = {
             limit: (ids >= 0) & (dfs >= pruning.min_df) & (dfs <= limit) for limit in pruning.max_df.values()
         }
-        self._in_order = bool(np.all(np.diff(ids[ids >= 0]) > 0))
 
     def write(self, start: int, stop: int) -> None:
         recipe, options, documents = self._recipe, self._recipe.options, self._documents
         fields = self._fields(start, stop)
         # Weights that prune alike differ only in their values, so they share the rest of the encoding.
         for limit, weights in groupby(recipe.weights, recipe.pruning.max_df.__getitem__):
-            offsets, terms, counts = self._entries(start, stop, self._kept[limit])
-            indices, batch = documents.ids.take(terms), []
+            offsets, indices, counts, weigh = self._entries.select(start, stop, self._kept[limit])
+            batch = []
             for weight in weights:
-                values = counts
-                if weight == options.weight and not recipe.files.query:
-                    values = self._weighting.values(offsets, terms, counts, documents.lengths[start:stop])
+                values = weigh() if weight == options.weight and not recipe.files.query else counts
                 # Mahout keeps a TF vector that pruning emptied, but not a TF-IDF vector.
                 written = (
                     documents.in_dictionary[start:stop] if weight == COUNTS.name else np.diff(offsets) > 0
@@ -169,7 +173,7 @@ class _Writer:
                 written = written | bool(recipe.files.keep_empty)
                 batch.append(Weighted(weight, MatrixRows(fields, offsets, indices, values), written))
                 if weight == options.weight:
-                    self.entries += len(terms)
+                    self.entries += len(indices)
                     self._list_dropped(start + np.flatnonzero(~written))
             self.output.write(int(documents.parts[start]), batch)
 
@@ -179,19 +183,6 @@ class _Writer:
             return labelled_keys(keys) if len(self._schema) > 1 else pa.record_batch([keys], schema=KEYS_ONLY)
         columns = self._recipe.field_types.restore(carried[start:stop]).columns
         return pa.record_batch([keys, *columns], schema=self._schema)
-
-    def _entries(self, start: int, stop: int, kept: Mask) -> tuple[Ints, Ints, Floats]:
-        """The offsets, local terms and counts of the entries that stay, each row in the order of the ids."""
-        frequencies = self._documents.frequencies
-        offsets = frequencies.offsets[start : stop + 1]
-        span = slice(offsets[0], offsets[-1])
-        terms = frequencies.terms[span].astype(np.intp)
-        places = np.flatnonzero(kept.take(terms))
-        offsets = places.searchsorted(offsets - offsets[0])
-        if not self._in_order:
-            rows = np.repeat(np.arange(stop - start) * self._recipe.size, np.diff(offsets))
-            places = places.take(integer_order(rows + self._documents.ids.take(terms.take(places))))
-        return offsets, terms.take(places), frequencies.counts[span].take(places).astype(np.float64)
 
     def _list_dropped(self, rows: Ints) -> None:
         if len(rows):

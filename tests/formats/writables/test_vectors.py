@@ -119,6 +119,14 @@ def test_one_layout_is_filled_twice(rows, sequential, named):
         assert raw.to_pylist() == [plain_bytes(vector) for vector in expected]
 
 
+@pytest.mark.parametrize("sequential", [False, True])
+def test_a_huge_vector_alone_has_the_bytes_that_it_has_in_a_batch(sequential):
+    flat, encoder = np.arange(150_000, dtype=np.int32) * 200, VectorEncoder(LARGEST, sequential)
+    alone = encoder.prepare(np.array([0, len(flat)]), flat, pa.array(["a"]))
+    batch = encoder.prepare(np.array([0, len(flat), len(flat)]), flat, pa.array(["a", "b"]))
+    assert alone.fill(flat / 3) == batch.fill(flat / 3)[:1]
+
+
 def test_a_name_is_limited_by_its_length_in_java():
     def encode(name):
         return (

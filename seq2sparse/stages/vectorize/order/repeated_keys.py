@@ -14,9 +14,7 @@ from seq2sparse.arrays.buffers import lengths_of, replace_rows
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import key_starts
-from seq2sparse.spill.segments import Key, KeyRange, Segment, table, write_segment
-
-_LONG_KEY_BYTES = 1000
+from seq2sparse.spill.segments import LONG_KEY_BYTES, Key, KeyRange, Segment, table, write_segment
 
 
 class RepeatedKeyError(Exception):
@@ -36,10 +34,10 @@ def document_starts(records: pa.RecordBatch, key_range: KeyRange) -> Mask:
 
 
 def spill_keys(space: Workspace, records: pa.RecordBatch) -> Segment:
-    """For `any_key_merges`. A long key ends in its digest, since a segment's index holds whole keys."""
+    """For `any_key_merges`. A long key ends in its digest, which spares the scratch space."""
     keys = records["key"]
-    long = {row: keys[row].as_py() for row in np.flatnonzero(lengths_of(keys) > _LONG_KEY_BYTES).tolist()}
-    short = {row: key[:_LONG_KEY_BYTES] + sha256(key).hexdigest().encode() for row, key in long.items()}
+    long = {row: keys[row].as_py() for row in np.flatnonzero(lengths_of(keys) > LONG_KEY_BYTES).tolist()}
+    short = {row: key[:LONG_KEY_BYTES] + sha256(key).hexdigest().encode() for row, key in long.items()}
     return write_segment(space, table(key=replace_rows(keys, short), source=records["source"]))
 
 
