@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import tarfile
+import zipfile
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
@@ -26,6 +27,7 @@ def many_files(
         if count == counts[0]:
             sources["a glob"] = folder / "*.txt"
             sources["a `.tar.gz`"] = corpora.once(f"flat-{count}.tar.gz", partial(_pack, folder))
+            sources["a `.zip`"] = corpora.once(f"flat-{count}.zip", partial(_zip, folder))
         for name, source in sources.items():
             found = peaks(ours(source, "--memory", "128M"), out)
             yield f"{count:,}", name, f"{found.seconds:.1f} s", f"{found.memory >> 20:,} MiB"
@@ -58,6 +60,12 @@ def _write_files(count: int, folder: Path) -> None:
 def _pack(folder: Path, path: Path) -> None:
     with tarfile.open(path, "w:gz", compresslevel=1) as archive:
         archive.add(folder, folder.name)
+
+
+def _zip(folder: Path, path: Path) -> None:
+    with zipfile.ZipFile(path, "w") as archive:
+        for file in folder.iterdir():
+            archive.write(file, file.name)
 
 
 def _write_json(table: Path, path: Path) -> None:

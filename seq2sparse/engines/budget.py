@@ -29,6 +29,8 @@ class Budget:
     """The most text, or spilled rows, that one task holds."""
     idle_bytes: int = 256 * MIB
     """The most memory that a process keeps from one task to the next."""
+    client_bytes: int = 0
+    """What a storage's client takes in each process."""
     least_task_bytes: int = 1 * MIB
     """Below this, sharing the work costs more than it saves."""
     least_block_bytes: int = 64 << 10
@@ -48,10 +50,7 @@ class Budget:
 
 
 def plan_budget(workers: int | None, memory: int | None, client_bytes: int = 0) -> Budget:
-    """Fills in the defaults. Where `memory` cannot hold `workers` processes, fewer run.
-
-    `client_bytes` is what a storage takes in each process.
-    """
+    """Fills in the defaults. Where `memory` cannot hold `workers` processes, fewer run."""
     workers, least = workers or usable_cores(), _LEAST_PER_WORKER + client_bytes
     if memory is None:
         memory = max(min(workers * DEFAULT_PER_CORE, _free_memory() // 2), least)
@@ -59,7 +58,8 @@ def plan_budget(workers: int | None, memory: int | None, client_bytes: int = 0) 
         raise OptionError(f"--memory is {memory:,} bytes, too little to run in: the least is {least // MIB}M")
     workers = min(workers, memory // least)
     share = memory // workers - client_bytes
-    return Budget(workers, min((share - _PROCESS_OVERHEAD) // _EXPANSION, _MOST_TASK_BYTES), int(0.6 * share))
+    task_bytes = min((share - _PROCESS_OVERHEAD) // _EXPANSION, _MOST_TASK_BYTES)
+    return Budget(workers, task_bytes, int(0.6 * share), client_bytes)
 
 
 def usable_cores() -> int:

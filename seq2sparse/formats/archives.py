@@ -50,13 +50,16 @@ def unzip(source: BinaryIO, size: int, target: BinaryIO, name: str) -> Iterator[
     """Writes the members end to end. `size` is the archive's own."""
     import lzma
     import stat
+    import struct
     import zipfile
     import zlib
 
+    from seq2sparse.formats.zip_index import portions
+
     try:
-        with zipfile.ZipFile(source) as archive:
+        for archive in portions(source, size):
             # zipfile gives no more of a member than it declares.
-            _check_ratio(sum(member.file_size for member in archive.infolist()), size, name)
+            _check_ratio(target.tell() + sum(member.file_size for member in archive.infolist()), size, name)
             for member in archive.infolist():
                 if member.flag_bits & _ZIP_ENCRYPTED_FLAG:
                     raise InputError(f"{name} is encrypted; unpack it first")
@@ -75,7 +78,15 @@ def unzip(source: BinaryIO, size: int, target: BinaryIO, name: str) -> Iterator[
         raise InputError(
             f"{name} is a kind of ZIP archive that is not read ({error}); unpack it first"
         ) from None
-    except (zipfile.BadZipFile, zlib.error, lzma.LZMAError, EOFError, OSError, ValueError) as error:
+    except (
+        zipfile.BadZipFile,
+        struct.error,
+        zlib.error,
+        lzma.LZMAError,
+        EOFError,
+        OSError,
+        ValueError,
+    ) as error:
         raise InputError(f"{name} is damaged or cut short ({error}); copy it again") from None
 
 

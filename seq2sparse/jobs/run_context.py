@@ -201,7 +201,9 @@ def _spark_driver(
     from seq2sparse.engines.spark.engine import spark_engine
 
     with spark_engine(keywords.run.master, local_budget.workers, progress.note) as engine:
-        budget = keywords.given.get("budget") or cluster_budget(keywords.run, engine.cores, engine.is_local)
+        budget = keywords.given.get("budget") or cluster_budget(
+            keywords.run, engine.cores, engine.is_local, local_budget.client_bytes
+        )
         driver = Driver(Workspace(output.scratch, output.pending, budget), engine, progress)
         check_reach(driver, output, corpus, reads)
         yield driver

@@ -101,6 +101,16 @@ def test_an_archive_that_is_cut_short_is_an_error(tmp_path, extension):
         assert "cut short" in refusal(write(path, data[:kept]), scratch=tmp_path / "s")
 
 
+@pytest.mark.parametrize("comment", [b"", b"made by hand"])
+def test_an_index_of_several_portions_gives_every_member(comment, tmp_path):
+    members = [(f"/{number:03}{'x' * 2000}.txt", f"text {number}") for number in range(300)]
+    with zipfile.ZipFile(tmp_path / "a.zip", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.comment = comment
+        for name, text in members:
+            archive.writestr(name[1:], text)
+    assert read(tmp_path / "a.zip", scratch=tmp_path / "s") == members
+
+
 def test_a_zip_that_would_fill_a_disk_is_refused_before_it_is_unpacked(tmp_path):
     with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
         archive.writestr("a", "x")

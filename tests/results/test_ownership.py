@@ -213,6 +213,24 @@ def test_no_command_writes_over_a_recorded_input(line, source):
         do(line.format("other.parquet"))
 
 
+def test_what_any_of_many_links_leads_to_is_spared():
+    write_texts(Path("data"), {f"{number:04}": f"tea w{number % 7}" for number in range(1100)})
+    os.mkdir("links")
+    for name in os.listdir("data"):
+        os.symlink(f"../data/{name}", f"links/{name}")
+    do("-i links -o out")
+    refused("export -i out -o data/1099 --format svm", "that run's input")
+    mine("data/other")
+    do("export -i out -o data/other --format svm")
+
+
+def test_what_a_link_in_the_input_of_version_1_leads_to_is_spared():
+    mine("elsewhere/a")
+    os.mkdir("corpus.seq")
+    os.symlink("../elsewhere", "corpus.seq/link")
+    refused("export -i model -o elsewhere/a --format svm", "that run's input")
+
+
 def test_a_recorded_input_is_found_from_another_folder_and_after_a_move(monkeypatch, tmp_path):
     news("project/news.parquet")
     monkeypatch.chdir("project")

@@ -77,7 +77,7 @@ class FolderGuard:
         if not self.overwrite and (earlier := read_record(self.folder)):
             sources = earlier.sources(self.folder)
             also_read += [place for place in sources if self.folder.contains(place) and place.stat()]
-        return describe(self.folder, files, inputs, [*also_read, *self.reads.linked])
+        return describe(self.folder, files, inputs, [*also_read, *self.reads.linked.values()])
 
     @property
     def _action(self) -> str:

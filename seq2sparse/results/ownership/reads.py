@@ -7,6 +7,7 @@ from functools import cache, lru_cache
 from seq2sparse.formats.file_names import DICTIONARY, MANIFEST, SUCCESS
 from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, ROWID_HEADS, VECTOR_RUN, Artifacts
 from seq2sparse.results.ownership.inventory import Inventory, begins_with
+from seq2sparse.results.ownership.record import MOST_LINKS
 from seq2sparse.storage.filesystem import FileSystem
 from seq2sparse.storage.location import Entry, Location, children
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
@@ -28,8 +29,8 @@ class Reads:
         self.named, self._writes = dict.fromkeys(named), writes
         self.within: dict[Location, dict[str, Location]] = {output: {} for output in outputs}
         """For each output, the top-level names that lead to something read; "" is the output itself."""
-        self.linked: set[Location] = set()
-        """The first links that were read."""
+        self.linked: dict[str, Location] = {}
+        """The first links that were read, by where they lead."""
         self._prefixes = {output: output.resolved().path.removesuffix("/") + "/" for output in outputs}
         self._results_in, self._is_seen_by = cache(self._find_results), cache(Location.is_seen_by)
         self._follow = lru_cache(1024)(self._follow_links)
@@ -48,8 +49,8 @@ class Reads:
 
     def note(self, place: Location) -> None:
         real_path, links = self._follow(place.file_system, place.path)
-        if links and len(self.linked) < _MOST_KEPT and place.file_system.is_link(place.path):
-            self.linked.add(place)
+        if links and len(self.linked) < MOST_LINKS and place.file_system.is_link(place.path):
+            self.linked[real_path] = place
         for output, prefix in self._prefixes.items():
             for path in (*links, real_path):
                 if f"{path}/".startswith(prefix) and self._is_seen_by(output, place.file_system):

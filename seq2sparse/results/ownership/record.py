@@ -12,12 +12,13 @@ from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
 
-from seq2sparse.errors import Seq2SparseError
+from seq2sparse.errors import Seq2SparseError, StorageError
 from seq2sparse.formats.file_names import MANIFEST, part_name
 from seq2sparse.results.manifest import MAX_MANIFEST_BYTES
-from seq2sparse.storage.location import Location
+from seq2sparse.storage.location import Location, children
 from seq2sparse.storage.resolve import Resolver, recalled
 
+MOST_LINKS = 1000
 _SIGNATURE = re.compile(rb'"written_by"\s*:\s*"seq2sparse ')
 
 
@@ -33,12 +34,17 @@ class Record:
     """Where relative inputs start, from `folder`. Format version 1 lacks it."""
     also_read: list[str] = field(default_factory=list)
     """What the inputs took in of `folder` itself, and where their links led, from `folder`."""
+    lists_every_link: bool = False
+    """Version 1 lists none, and later ones up to `MOST_LINKS`. The others are looked for in the inputs."""
 
     def sources(self, near: Location) -> Iterator[Location]:
         """What the run read on the storage of `near`. No server is asked that only a manifest names."""
         bases = self._working_folders() if any(map(_is_relative, self.inputs)) else [_local("/")]
         for text in self.inputs:
-            yield from (place for base in bases if (place := _place(text, base, near)))
+            for place in filter(None, (_place(text, base, near) for base in bases)):
+                yield place
+                if not self.lists_every_link and place.is_local:
+                    yield from _links_under(place)
         yield from (place for text in self.also_read if (place := _place(text, self.folder, near)))
 
     def _working_folders(self) -> list[Location]:
@@ -51,6 +57,22 @@ class Record:
         # From any folder, "." would be found.
         are_names = all(PurePosixPath(text).name not in ("", "..") for text in self.inputs)
         return [here, *map(_local, (folder, *folder.parents[: None if are_names else 1]))]
+
+
+def _links_under(folder: Location) -> Iterator[Location]:
+    """The links that a walk of the folder meets, to files and to folders."""
+    waiting, seen = [folder], {folder.resolved()}
+    while waiting:
+        with suppress(StorageError):  # It is a file, or it has gone.
+            for entry in children(waiting.pop()):
+                place = entry.location
+                if place.name.startswith("."):
+                    continue
+                if place.file_system.is_link(place.path):
+                    yield place
+                if entry.is_dir and place.resolved() not in seen:
+                    seen.add(place.resolved())
+                    waiting.append(place)
 
 
 def _local(path: object) -> Location:
@@ -104,7 +126,10 @@ def read_record(folder: Location) -> Record | None:
         files = _texts(stored["files"]) if "files" in stored else _files_of_version_1(stored)
         inputs = [text for text in _texts(stored["inputs"]) if text != "-"]
         also_read = _texts(stored.get("also_read", []))
-        return Record(folder, str(command), frozenset(files), inputs, start and str(start), also_read)
+        is_whole = "also_read" in stored and len(also_read) < MOST_LINKS
+        return Record(
+            folder, str(command), frozenset(files), inputs, start and str(start), also_read, is_whole
+        )
     except (ValueError, LookupError, TypeError, RecursionError):
         return Record(folder)
 

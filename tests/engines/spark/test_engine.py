@@ -15,7 +15,7 @@ import pytest
 
 import seq2sparse
 from seq2sparse.engines.budget import plan_budget
-from seq2sparse.errors import StorageError
+from seq2sparse.errors import OptionError, StorageError
 from seq2sparse.jobs import run_context
 from seq2sparse.jobs.executors import cluster_budget
 from seq2sparse.limits import MIB
@@ -276,6 +276,8 @@ def test_the_budget_follows_the_cluster():
     assert cluster_budget(RunOptions(), 4000, is_local=False) == plan_budget(4000, 4000 * 512 * MIB)
     assert cluster_budget(RunOptions(memory=1 << 40), 4000, is_local=False) == plan_budget(4000, 1 << 40)
     assert cluster_budget(RunOptions(workers=300), 2, is_local=False).workers == 300
+    with pytest.raises(OptionError, match="room for 2 of Spark's 4 cores"):
+        cluster_budget(RunOptions(memory=512 * MIB), 4, is_local=False, client_bytes=64 * MIB)
 
 
 def test_an_executor_killed_mid_run_changes_nothing(hdfs, hdfs_path, only_hdfs, tmp_path):
