@@ -47,6 +47,8 @@ def spark_context(master: str | None, local_cores: int, patience: float) -> Iter
             raise OptionError(f"--master is {master}, but Spark is running on {active.master}: leave it out")
         yield active
         return
+    # pyspark prints this wherever pandas 3 is installed, and we use none of its features that need pandas.
+    warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
     with _jvm(master):
         context = _connect(_configuration(master, local_cores), patience)
         seconds = _HURRIED_STOP_SECONDS
