@@ -10,7 +10,7 @@ from seq2sparse.errors import OptionError
 from seq2sparse.limits import MIB
 
 DEFAULT_PER_CORE = 512 * MIB
-_LEAST_PER_WORKER = 128 * MIB
+LEAST_PER_WORKER = 128 * MIB
 # Python, NumPy and Arrow, and the fixed-size windows in which the stages work.
 _PROCESS_OVERHEAD = 96 * MIB
 # A task's peak memory over the bytes that it takes in, on the worst shapes in benchmarks/.
@@ -51,7 +51,7 @@ class Budget:
 
 def plan_budget(workers: int | None, memory: int | None, client_bytes: int = 0) -> Budget:
     """Fills in the defaults. Where `memory` cannot hold `workers` processes, fewer run."""
-    workers, least = workers or usable_cores(), _LEAST_PER_WORKER + client_bytes
+    workers, least = workers or usable_cores(), LEAST_PER_WORKER + client_bytes
     if memory is None:
         memory = max(min(workers * DEFAULT_PER_CORE, _free_memory() // 2), least)
     if memory < least:

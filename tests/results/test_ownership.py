@@ -118,6 +118,14 @@ def test_a_folder_that_only_looks_like_a_run_is_read():
     assert counts("in/out")["records"] == 3
 
 
+@pytest.mark.parametrize("kind", ["parquet", "npz"])
+def test_a_glob_of_tables_leaves_out_the_result_beside_them(kind):
+    news("X/news.parquet")
+    for _ in range(2):
+        do(f"-i X/*.parquet -o X --format {kind}")
+        assert counts("X")["records"] == len(CORPUS_C)
+
+
 def test_mahouts_scratch_folders_and_logs_go_with_its_run():
     shutil.copytree(EXPECTED / "default", "X")
     gram = "org.apache.mahout.vectorizer.collocations.llr.Gram"

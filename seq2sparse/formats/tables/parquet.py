@@ -1,9 +1,8 @@
 """The wanted columns of a Parquet file, a few rows at a time."""
 
-from bisect import bisect_left
 from collections.abc import Iterator
-from itertools import accumulate
-from typing import BinaryIO
+from itertools import groupby
+from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -12,6 +11,7 @@ import pyarrow.parquet as pq
 from seq2sparse.arrays.buffers import gather_batches
 from seq2sparse.errors import InputError
 from seq2sparse.formats.tables.columns import Selection, reporting_damage
+from seq2sparse.formats.tables.parquet_footer import portions
 from seq2sparse.formats.tables.rows import Fields, Rows
 from seq2sparse.formats.text.decoding import Decoding
 
@@ -22,11 +22,28 @@ _BUFFER_BYTES = 1 << 20
 _MOST_ROWS = 256
 # If every row of one read had the longest value of a dictionary, it would fill this many batches.
 _WORST_CASE_BATCHES = 4
+# Rows of this mean size are read one by one. Their dictionary is large, and measuring it takes two copies.
+LONG_ROW_BYTES = 32 << 10
 
 
-def open_parquet(stream: BinaryIO, **settings: object) -> pq.ParquetFile:
+class _Group(NamedTuple):
+    file: pq.ParquetFile
+    """With the portion of the footer that has this row group."""
+    number: int
+    first_row: int
+    place: int
+    """An offset as far through the file as its first row is through the rows."""
+
+
+def open_parquet(stream: BinaryIO, metadata: pq.FileMetaData | None = None, **more: object) -> pq.ParquetFile:
+    """By default with the first portion of the footer."""
     return pq.ParquetFile(
-        stream, buffer_size=_BUFFER_BYTES, pre_buffer=False, page_checksum_verification=True, **settings
+        stream,
+        metadata=metadata or next(portions(stream))[0],
+        buffer_size=_BUFFER_BYTES,
+        pre_buffer=False,
+        page_checksum_verification=True,
+        **more,
     )
 
 
@@ -58,37 +75,49 @@ def read_parquet(
 ) -> Iterator[Rows]:
     """The row groups whose places lie in `part`: the start and stop of a range, and the file's size."""
     with reporting_damage(name, "parquet"):
-        file = open_parquet(stream)
-        selection = Selection(file.schema_arrow, fields, name)
         start, stop, size = part
-        places = group_places(file.metadata, size, name)
-        numbers = range(bisect_left(places, start), bisect_left(places, stop))
-        row = sum(file.metadata.row_group(number).num_rows for number in range(numbers.start))
-        pieces = _pieces(stream, file, selection, numbers, batch_bytes, name)
-        for held in gather_batches(pieces, lambda piece: piece.get_total_buffer_size(), batch_bytes):
-            batch = held[0] if len(held) == 1 else pa.concat_batches(held)
-            yield selection.rows(batch, decoding, rows_before=row)
-            row += len(batch)
+        groups = (group for group in _groups(stream, size, name) if start <= group.place < stop)
+        for file, of_portion in groupby(groups, lambda group: group.file):
+            own, selection = list(of_portion), Selection(file.schema_arrow, fields, name)
+            pieces, row = _pieces(stream, file, selection, own, batch_bytes, name), own[0].first_row
+            for held in gather_batches(pieces, lambda piece: piece.get_total_buffer_size(), batch_bytes):
+                batch = held[0] if len(held) == 1 else pa.concat_batches(held)
+                yield selection.rows(batch, decoding, rows_before=row)
+                row += len(batch)
 
 
-def group_places(metadata: pq.FileMetaData, size: int, name: str) -> list[int]:
-    """An offset for each row group: as far through the file as its first row is through the rows."""
-    counts = [metadata.row_group(number).num_rows for number in range(metadata.num_row_groups)]
-    if sum(counts) != metadata.num_rows:
+def group_places(stream: BinaryIO, size: int, name: str) -> list[int]:
+    return [group.place for group in _groups(stream, size, name)]
+
+
+def _groups(stream: BinaryIO, size: int, name: str) -> Iterator[_Group]:
+    row = all_rows = 0
+    for metadata, count in portions(stream):
+        file, all_rows = open_parquet(stream, metadata), metadata.num_rows
+        for number in range(count):
+            yield _Group(file, number, row, size * row // max(all_rows, 1))
+            row += metadata.row_group(number).num_rows
+    if row != all_rows:
         raise InputError(f"{name} is damaged: the row counts in its footer disagree; write it again")
-    return [size * row // max(metadata.num_rows, 1) for row in accumulate(counts, initial=0)][:-1]
 
 
 def _pieces(
-    stream: BinaryIO, file: pq.ParquetFile, selection: Selection, numbers: range, batch_bytes: int, name: str
+    stream: BinaryIO,
+    file: pq.ParquetFile,
+    selection: Selection,
+    groups: list[_Group],
+    batch_bytes: int,
+    name: str,
 ) -> Iterator[pa.RecordBatch]:
     columns = byte_columns(file, selection)
-    encoded = open_parquet(stream, metadata=file.metadata, read_dictionary=columns)
-    for number in numbers:
+    encoded = open_parquet(stream, file.metadata, read_dictionary=columns)
+    for _, number, first_row, _ in groups:
         group = file.metadata.row_group(number)
         stored = sum(column_chunk(file, number, column).total_uncompressed_size for column in columns)
         rows = min(batch_bytes * group.num_rows // max(stored, 1), _MOST_ROWS, group.num_rows)
-        if rows * stored > _WORST_CASE_BATCHES * batch_bytes:
+        if stored >= LONG_ROW_BYTES * group.num_rows:
+            rows = 1
+        elif rows * stored > _WORST_CASE_BATCHES * batch_bytes:
             longest = sum(_longest_repeatable(encoded, number, column) for column in columns)
             rows = min(rows, _WORST_CASE_BATCHES * batch_bytes // max(longest, 1))
         missing = group.num_rows
@@ -96,7 +125,9 @@ def _pieces(
             missing -= len(piece)
             yield pa.RecordBatch.from_arrays(list(map(_decoded, piece.columns)), piece.schema.names)
         if missing:
-            raise InputError(f"{name} is damaged: row group {number} lacks {missing} rows; write it again")
+            raise InputError(
+                f"{name} is damaged: the group at row {first_row + 1} lacks {missing} rows; write it again"
+            )
 
 
 def _decoded(column: pa.Array) -> pa.Array:

@@ -1,6 +1,5 @@
-"""The memory that Arrow needs for a Parquet file beside the rows: it holds the footer and a page whole."""
+"""The memory that Arrow needs for a Parquet file beside the rows: a page, and a portion of the footer."""
 
-import os
 from heapq import nlargest
 from typing import BinaryIO
 
@@ -8,7 +7,8 @@ import numpy as np
 import pyarrow.parquet as pq
 
 from seq2sparse.formats.tables.columns import Selection
-from seq2sparse.formats.tables.parquet import byte_columns, column_chunk
+from seq2sparse.formats.tables.parquet import LONG_ROW_BYTES, byte_columns, column_chunk, open_parquet
+from seq2sparse.formats.tables.parquet_footer import find_footer, portions
 from seq2sparse.formats.writables.vints import read_varints
 from seq2sparse.limits import MIB
 
@@ -19,20 +19,16 @@ _GROUPS_EXAMINED = 4
 _PAGE_SIZES_BYTES = 16
 
 
-def footer_bytes(stream: BinaryIO) -> int:
-    """Nothing for a file that does not end as Parquet does."""
-    size = stream.seek(0, os.SEEK_END)
-    stream.seek(max(size - 8, 0))
-    tail = stream.read(8)
-    return min(int.from_bytes(tail[:4], "little"), size) if tail[4:] == b"PAR1" else 0
-
-
 def footer_memory(stream: BinaryIO) -> int:
-    return _FOOTER_EXPANSION * footer_bytes(stream)
+    return _FOOTER_EXPANSION * find_footer(stream).parsed_bytes
 
 
-def page_memory(stream: BinaryIO, file: pq.ParquetFile, selection: Selection) -> int:
+def page_memory(stream: BinaryIO, selection: Selection) -> int:
     """For a page of each wanted column, judged by the first pages of the largest row groups."""
+    return max(_page_memory(stream, open_parquet(stream, part), selection) for part, _ in portions(stream))
+
+
+def _page_memory(stream: BinaryIO, file: pq.ParquetFile, selection: Selection) -> int:
     sizes = [file.metadata.row_group(group).total_byte_size for group in range(file.metadata.num_row_groups)]
     large = [group for group, size in enumerate(sizes) if size > _SMALL_GROUP_BYTES]
     examined = nlargest(_GROUPS_EXAMINED, large, sizes.__getitem__)
@@ -51,7 +47,8 @@ def _chunk_memory(stream: BinaryIO, chunk: pq.ColumnChunkMetaData) -> int:
         dictionary, stored_dictionary = _page_sizes(stream, chunk.dictionary_page_offset)
         inflated, stored = max(inflated, dictionary), max(stored, stored_dictionary)
     size = chunk.total_uncompressed_size
-    return int(2 * min(stored, size) + min(inflated, size) + 2.5 * min(dictionary, size))
+    copies = 1 if size >= LONG_ROW_BYTES * chunk.num_values else 2.5
+    return int(2 * min(stored, size) + min(inflated, size) + copies * min(dictionary, size))
 
 
 def _page_sizes(stream: BinaryIO, offset: int) -> tuple[int, int]:

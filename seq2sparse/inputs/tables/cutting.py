@@ -50,12 +50,12 @@ def _between_pieces(stream: BinaryIO, file: InputFile, request: Request, split_b
 
     with reporting_damage(str(file), file.kind):
         if file.kind == "parquet":
-            from seq2sparse.formats.tables.parquet import group_places, open_parquet
-            from seq2sparse.formats.tables.parquet_memory import footer_bytes
+            from seq2sparse.formats.tables.parquet import group_places
+            from seq2sparse.formats.tables.parquet_footer import find_footer
 
-            if (footer := footer_bytes(stream)) > _SMALL_FOOTER_BYTES:
+            if (footer := find_footer(stream).size) > _SMALL_FOOTER_BYTES:
                 split_bytes = max(split_bytes, _BYTES_PER_FOOTER_BYTE * footer)
-            places = group_places(open_parquet(stream).metadata, file.size, str(file))
+            places = group_places(stream, file.size, str(file))
         else:
             from seq2sparse.formats.tables.arrow_files import OPENERS
 

@@ -34,8 +34,7 @@ def _parquet_need(file: InputFile, fields: Fields, most_bytes: int) -> Need:
     with open_input(file) as stream, reporting_damage(str(file), "parquet"):
         footer, pages = footer_memory(stream), 0
         if footer <= most_bytes:
-            opened = open_parquet(stream)
-            pages = page_memory(stream, opened, Selection(opened.schema_arrow, fields, str(file)))
+            pages = page_memory(stream, Selection(open_parquet(stream).schema_arrow, fields, str(file)))
     if footer > pages:
-        return Need(footer + pages, f"the footer of {file}", "fewer columns or row groups")
+        return Need(footer + pages, f"the footer of {file}", "fewer columns")
     return Need(footer + pages, f"a page of {file}", "fewer rows in a row group")

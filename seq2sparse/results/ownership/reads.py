@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
-from seq2sparse.formats.file_names import DICTIONARY, MANIFEST, SUCCESS
+from seq2sparse.formats.file_names import DICTIONARY, MANIFEST, SUCCESS, TOKENS
 from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, ROWID_HEADS, VECTOR_RUN, Artifacts
 from seq2sparse.results.ownership.inventory import Inventory, begins_with
 from seq2sparse.results.ownership.record import MOST_LINKS
@@ -34,6 +34,7 @@ class Reads:
         self._prefixes = {output: output.resolved().path.removesuffix("/") + "/" for output in outputs}
         self._results_in, self._is_seen_by = cache(self._find_results), cache(Location.is_seen_by)
         self._follow = lru_cache(1024)(self._follow_links)
+        self._beside_corpus = {place.parent for place in self.named if not self._is_artifact(place.name)}
         for place in self.named:
             if place.name != SUCCESS and not self._is_result(place):
                 self.note(place)
@@ -70,13 +71,22 @@ class Reads:
         return (file_system.real_path(step), (*links, step)) if file_system.is_link(step) else (step, links)
 
     def _is_result(self, place: Location) -> bool:
-        name, kinds = place.name, (VECTOR_RUN, COOCCUR_RUN, self._writes)
-        if not any(kind.find(name) for kind in kinds):
-            return False
-        # A run's tokens may be asked for by name. A glob that takes in the whole run asks for none of it.
-        if place in self.named and not any(place.parent / mark in self.named for mark in RUN_MARKS - {name}):
-            return name in RUN_MARKS and len(self.named) > 1 and name in self._results_in(place.parent)
-        return name in self._results_in(place.parent)
+        is_candidate = self._is_artifact(place.name) and self._may_be_unasked(place)
+        return is_candidate and place.name in self._results_in(place.parent)
+
+    def _is_artifact(self, name: str) -> bool:
+        return any(kind.find(name) for kind in (VECTOR_RUN, COOCCUR_RUN, self._writes))
+
+    def _may_be_unasked(self, place: Location) -> bool:
+        """A run's tokens may be asked for by name. A glob that takes in a run's other files asks for none."""
+        if place not in self.named or any(
+            place.parent / mark in self.named for mark in RUN_MARKS - {place.name}
+        ):
+            return True
+        if place.name in RUN_MARKS:
+            return len(self.named) > 1
+        # As in `-i 'X/*.parquet' -o X`, where the glob also takes in the corpus.
+        return place.name != TOKENS and place.parent in self._beside_corpus
 
     def _find_results(self, folder: Location) -> set[str]:
         is_output = any(folder.resolved() == output.resolved() for output in self.within)

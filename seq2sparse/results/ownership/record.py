@@ -45,7 +45,7 @@ class Record:
                 yield place
                 if not self.lists_every_link and place.is_local:
                     yield from _links_under(place)
-        yield from (place for text in self.also_read if (place := _place(text, self.folder, near)))
+        yield from filter(None, (_place(text, self.folder, near) for text in self.also_read))
 
     def _working_folders(self) -> list[Location]:
         here = _local(".")

@@ -34,7 +34,9 @@ def load_documents(group: Sequence[tuple[Shard, Lookup]]) -> Documents:
     documents = _load(*first)
     if not others:
         return documents
-    ids, counts, dfs = np.zeros(0, np.int32), np.zeros(0, np.uint8), np.zeros(0, np.uint8)
+    ids: Ints = np.zeros(0, np.int32)
+    counts: Ints = np.zeros(0, np.uint8)
+    dfs: Ints = np.zeros(0, np.uint8)
     lengths, in_dictionary = np.zeros(1, np.int64), documents.in_dictionary
     for fragment in (_load(*member) for member in (first, *others)):
         lengths, in_dictionary = lengths + fragment.lengths, in_dictionary | fragment.in_dictionary
