@@ -53,9 +53,9 @@ class Labels:
 
 
 def _as_numbers(labels: pa.Array, keys: pa.StringArray) -> NDArray[Any]:
-    if labels.null_count:
+    if missing := keys.filter(labels.is_null(nan_is_null=True)):
         raise InputError(
-            f"svm needs a label for each row, and {keys.filter(labels.is_null())[0].as_py()!r:.80} has none; "
+            f"svm needs a label for each row, and {missing[0].as_py()!r:.80} has none; "
             "give it one, or export to another format"
         )
     return to_numpy(labels.cast(pa.uint8()) if pa.types.is_boolean(labels.type) else labels)

@@ -72,7 +72,10 @@ def test_names_that_look_like_numbers_follow_the_training_sets_list(tmp_path):
     assert load_svmlight_file(tmp_path / "test.svm")[1].tolist() == [2, 0, 0]
 
 
-@pytest.mark.parametrize(("labels", "words"), [([1, None, 2], "'a' has none"), ([["x"], [], []], "parquet")])
+@pytest.mark.parametrize(
+    ("labels", "words"),
+    [([1, None, 2], "'a' has none"), ([1, float("nan"), 2], "'a' has none"), ([["x"], [], []], "parquet")],
+)
 def test_svm_refuses_labels_that_it_cannot_hold(tmp_path, labels, words):
     assert run("export", "-i", result(tmp_path, label=labels), "-o", tmp_path / "x.svm").refused(1, words)
 

@@ -17,9 +17,9 @@ from seq2sparse.arrays.basics import Mask, to_arrow
 from seq2sparse.arrays.buffers import from_list, lengths_of
 
 LABEL = "label"
-# Text such as 007 or +49 is not a number, since reading it as one would lose something.
-_INTEGER = r"^-?(0|[1-9]\d*)$"
-_NUMBER = r"^-?(((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d{1,2})?|inf|nan|NaN)$"
+# Text such as 007 or +49 is not a number, since reading it as one would lose something. +1 is a class.
+_INTEGER = r"^(-?(0|[1-9]\d*)|\+1)$"
+_NUMBER = r"^(-?(((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE](\+?\d{1,2}|-\d{1,3}))?|inf|nan|NaN)|\+1)$"
 _STRINGS = (pa.string(), pa.large_string(), pa.string_view())
 _BOOLEAN = "^(true|false|True|False|TRUE|FALSE)$"
 
@@ -83,7 +83,7 @@ def from_cells(cells: pa.StringArray) -> Carried:
     trimmed = pc.ascii_trim_whitespace(texts)
     integers = trimmed.filter(pc.match_substring_regex(trimmed, _INTEGER))
     try:
-        integers.cast(pa.int64())
+        _restore(integers, pa.int64())
     except pa.ArrowInvalid:
         return Carried(texts, pa.string())  # a float would round so long a number
     if len(integers) == count:
@@ -110,7 +110,11 @@ def from_column(column: pa.Array) -> Carried:
         texts = printed(column).view(pa.string())
         texts.validate(full=True)
     restorable = _as_json(kind)
-    if kind == pa.binary() or (restorable is not None and not pa.types.is_nested(kind)):
+    if (
+        kind == pa.binary()
+        or pa.types.is_duration(kind)
+        or (restorable is not None and not pa.types.is_nested(kind))
+    ):
         restorable = pa.string() if kind in _STRINGS else kind
     return Carried(texts, pa.string() if restorable is None else restorable)
 
@@ -169,4 +173,7 @@ def _restore(texts: pa.StringArray, kind: pa.DataType) -> pa.Array:
         return pa.array([text and text.encode("latin-1") for text in texts.to_pylist()], kind)
     if pa.types.is_nested(kind):
         return pa.array([text and json.loads(text) for text in texts.to_pylist()], kind)
-    return texts if kind == pa.string() else pc.ascii_trim_whitespace(texts).cast(kind)
+    if kind == pa.string():
+        return texts
+    bare = pc.ascii_ltrim(pc.ascii_trim_whitespace(texts), "+")
+    return (bare.cast(pa.int64()) if pa.types.is_duration(kind) else bare).cast(kind)
