@@ -21,5 +21,10 @@ def part_name(number: int, kind: str = "r") -> str:
     return f"part-{kind}-{number:05d}"
 
 
+def fields_of_part(part: str) -> str:
+    """Beside a part of the tokens: the key and the fields of each document."""
+    return f"_{part}.parquet"
+
+
 def vector_folder(weight: str) -> str:
     return f"{weight}-vectors"

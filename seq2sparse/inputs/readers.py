@@ -18,6 +18,7 @@ from seq2sparse.formats.text.lines import line_blocks, split_lines
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import decode
 from seq2sparse.inputs.opening import InputFile, open_input
+from seq2sparse.inputs.token_fields import fields_by_key, read_stored
 from seq2sparse.limits import MAX_RECORD_BYTES
 from seq2sparse.options.reading import InputOptions
 
@@ -79,6 +80,7 @@ def sequencefile(stream: BinaryIO, part: FileRange, request: Request) -> Iterato
     records = read_records(
         stream, name, header, start=part.start, stop=part.stop, batch_bytes=request.batch_bytes
     )
+    stored = read_stored(part.file) if request.carries else None
     for raw_keys, values, offset in records:
         where = f"{name} at or after byte {offset}"
         decoded = decode(header.value_class, values, where)
@@ -86,10 +88,12 @@ def sequencefile(stream: BinaryIO, part: FileRange, request: Request) -> Iterato
             (values, 0) if request.tokenized else decode_texts(decoded, request.options.decoding, where)
         )
         keys = None
-        if request.own_keys and header.key_class != classes.NULL:
+        if stored or (request.own_keys and header.key_class != classes.NULL):
             keys = decode(header.key_class, raw_keys, where)
             keys = key_texts(keys) if header.key_class in _TEXT_CLASSES else pc.cast(keys, pa.string())
-        yield Rows(texts, keys, malformed, repeats_merge=header.key_class == classes.TEXT)
+        carried = fields_by_key(stored, keys, (LABEL, *request.options.kept_names)) if stored else ()
+        merges = header.key_class == classes.TEXT
+        yield Rows(texts, keys if request.own_keys else None, malformed, None, merges, carried)
 
 
 def _check_classes(header: Header, name: str, request: Request) -> None:

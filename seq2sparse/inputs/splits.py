@@ -26,7 +26,7 @@ class Split:
     options: InputOptions
     tokenized: bool
     carries: bool = False
-    """Whether its documents have `fields`, as all do in a corpus with a table."""
+    """Whether its documents have `fields`, as all do in a corpus with a table, or with the tokens of one."""
 
     @property
     def size(self) -> int:
@@ -76,7 +76,9 @@ def plan_splits(corpus: Corpus, split_bytes: int) -> list[Split]:
             first, room = index, split_bytes
         room -= size + FILE_COST_BYTES
     end_group(len(corpus.files))
-    return [Split(group, corpus.options, corpus.tokenized, corpus.has_tables) for group in groups]
+    stored = corpus.survey.stored_fields
+    options = replace(corpus.options, keep_fields=stored) if stored else corpus.options
+    return [Split(group, options, corpus.tokenized, corpus.has_tables or bool(stored)) for group in groups]
 
 
 def read_documents(split: Split, batch_bytes: int) -> Iterator[Documents]:

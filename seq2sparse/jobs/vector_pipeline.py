@@ -28,6 +28,7 @@ from seq2sparse.stages.vectorize.order.make_shards import make_shards
 from seq2sparse.stages.vectorize.order.read_splits import Findings
 from seq2sparse.stages.vectorize.shards import Shard, count_documents
 from seq2sparse.stages.vectorize.write_term_files import write_term_files
+from seq2sparse.stages.vectorize.write_token_files import write_token_files
 from seq2sparse.stages.vectorize.write_vectors import Recipe, VectorFiles, write_vectors
 from seq2sparse.storage.location import Location
 
@@ -115,8 +116,7 @@ def _write(
     others = {output.model_path(path): file for path, file in model_files.items() if path != listed}
     if not output.is_mahouts:
         others[listed] = model_files[listed]
-    written = [shard.tokens_file for shard in shards if shard.tokens_file and shard.records]
-    tokens = {f"{file_names.TOKENS}/{file_names.part_name(n, 'm')}": file for n, file in enumerate(written)}
+    tokens = write_token_files(driver, shards, recipe.field_types)
     if driver.space.uploads:
         others, tokens = {path: OutputFile([file]) for path, file in tokens.items()} | others, {}
     vectors = write_vectors(driver, recipe, shards, lookups, others)

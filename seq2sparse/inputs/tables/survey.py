@@ -10,6 +10,7 @@ from seq2sparse.formats.tables.rows import Fields, Wanted, spellings
 from seq2sparse.inputs.opening import InputFile, open_input
 from seq2sparse.inputs.readers import Request
 from seq2sparse.inputs.tables.readers import find_header, json_objects, style_of
+from seq2sparse.inputs.token_fields import stored_names
 from seq2sparse.options.reading import InputOptions
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ class Survey(NamedTuple):
     """These two as the first table spells them."""
     has_charset: bool = True
     """False where the format itself fixes the encoding of the texts."""
+    stored_fields: tuple[str, ...] = ()
+    """The label and kept fields that come with an earlier run's tokens."""
 
 
 def survey(examples: Sequence[InputFile], files: Sequence[InputFile], options: InputOptions) -> Survey:
@@ -72,8 +75,9 @@ def _survey_kind(file: InputFile, files: Sequence[InputFile], request: Request) 
         return Survey()
     with open_input(file) as stream:
         if file.kind == "sequencefile":
-            tokenized = holds_tokens(stream.read(HEAD_BYTES))
-            return Survey(tokenized, has_charset=not tokenized)
+            if not holds_tokens(stream.read(HEAD_BYTES)):
+                return Survey()
+            return Survey(True, has_charset=False, stored_fields=stored_names(files))
         if file.kind in _WITH_SCHEMA:
             selection = _select(stream, file, fields)
             return Survey(selection.has_tokens, *_named(selection.names, fields), selection.has_binary_text)

@@ -5,6 +5,8 @@ Holds the texts, and four bytes for each token.
 """
 
 from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import BinaryIO
 
 import numpy as np
 import pyarrow as pa
@@ -19,7 +21,7 @@ from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.classes import Compression
 from seq2sparse.formats.writables.coding import StringTupleEncoder, decode, encode_texts, to_text
 from seq2sparse.options.tokens import AnalyzerSpec
-from seq2sparse.storage.location import Piece
+from seq2sparse.storage.location import Location, Piece
 
 
 def tokenize(analyzer: AnalyzerSpec, texts: pa.Array, keys: pa.StringArray) -> Tokens:
@@ -30,11 +32,10 @@ def tokenize(analyzer: AnalyzerSpec, texts: pa.Array, keys: pa.StringArray) -> T
 def write_tokens(
     space: Workspace, keys: pa.StringArray, tokens: Tokens, compression: Compression | None
 ) -> Piece:
-    """Writes a complete part file. One for HDFS waits in scratch space, to be sent beside other work."""
+    """Writes a complete part file."""
     layout = Layout(classes.TEXT, classes.STRING_TUPLE, compression)
     encoder = StringTupleEncoder(tokens.vocabulary)
-    location = space.scratch_file() if space.uploads else space.pending_file()
-    with location.create(durable=not space.uploads) as file:
+    with complete_file(space) as (location, file):
         file.write(layout.header())
         for start, stop in row_batches(tokens.offsets, space.budget.batch_entries):
             offsets = tokens.offsets[start : stop + 1]
@@ -42,6 +43,14 @@ def write_tokens(
             for buffer in layout.encode(encode_texts(keys[start:stop]), tuples):
                 file.write(buffer)
         return Piece(location, 0, file.tell())
+
+
+@contextmanager
+def complete_file(space: Workspace) -> Iterator[tuple[Location, BinaryIO]]:
+    """An output that one task writes. One for HDFS waits in scratch space, to be sent beside other work."""
+    location = space.scratch_file() if space.uploads else space.pending_file()
+    with location.create(durable=not space.uploads) as file:
+        yield location, file
 
 
 def _stored_tokens(tuples: pa.BinaryArray) -> Tokens:

@@ -209,6 +209,21 @@ def test_the_dumps_of_sequencefiles_point_to_export(source, tmp_path, kind):
     assert "apple" in ok("seqdumper", "-i", tmp_path / "out/_model/dictionary.file-0").out
 
 
+@pytest.mark.parametrize("first", ["", "--rowOrder key -nr 3", "--dropEmpty"])
+def test_a_run_on_tokens_keeps_their_fields(source, tmp_path, first):
+    counts = "-wt", "tf", "-x", 100
+    with tiny_budget():
+        ok("-i", source, "-o", tmp_path / "a", *COUNTS, *first.split())
+    ok("-i", tmp_path / "a/tokenized-documents", "-o", tmp_path / "b", *counts, "--keepEmpty")
+    with tiny_budget():
+        ok("-i", tmp_path / "b/tokenized-documents/*", "-o", tmp_path / "a", *counts, "--format", "npz")
+    by_key = sorted(ROWS, key=lambda row: str(row["id"]))
+    assert_holds(seq2sparse.load(tmp_path / "a"), by_key if "key" in first else ROWS)
+    ok("-i", tmp_path / "b/tokenized-documents", "-o", tmp_path / "c", *counts, "--repeatedKeys", "number")
+    numbered, keyed = (seq2sparse.load(tmp_path / name) for name in "cb")
+    assert numbered.fields["year"].tolist() == keyed.fields["year"].tolist() and numbered.keys != keyed.keys
+
+
 def flip_a_byte(file, place):
     data = bytearray(file.read_bytes())
     data[place] ^= 1
