@@ -65,6 +65,7 @@ def typed_keywords() -> str:
     of_models = {
         key: kind for key, kind in main.items() if key in {*deciding, "workers", "memory", "temp_dir"}
     }
+    of_loading = {keyword: kind for keyword, kind in of_models.items() if keyword in transform}
     classes = [KEYWORDS_HEAD]
     for name, own, parent, inherited in [
         ("StorageKeywords", storage, "TypedDict", {}),
@@ -73,7 +74,8 @@ def typed_keywords() -> str:
         ("VectorizeKeywords", main, "VectorKeywords", of_vectors),
         ("TransformKeywords", transform, "VectorKeywords", of_vectors),
         ("CooccurKeywords", cooccur, "JobKeywords", of_all),
-        ("ModelKeywords", of_models, "StorageKeywords", storage),
+        ("LoadKeywords", of_loading, "StorageKeywords", storage),
+        ("ModelKeywords", of_models, "LoadKeywords", of_loading),
     ]:
         lines = [f"    {keyword}: {kind}\n" for keyword, kind in own.items() if keyword not in inherited]
         classes.append(f"class {name}({parent}, total=False):\n" + ("".join(lines) or "    pass\n"))

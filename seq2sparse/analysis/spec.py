@@ -12,6 +12,7 @@ from seq2sparse.analysis.stop_words import given_stop_words
 from seq2sparse.analysis.unicode_tables import unicode_tables
 from seq2sparse.analysis.user_function import load_function
 from seq2sparse.errors import OptionError, missing_extra
+from seq2sparse.options.habits import ANALYZER_HINTS
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.tokens import ANALYZER_NAMES, AnalyzerSpec
 
@@ -103,6 +104,8 @@ def _as_stored(words: Iterable[str], spec: AnalyzerSpec) -> tuple[str, ...]:
 def _short_name(name: str) -> str:
     if name.lower() in ANALYZER_NAMES:
         return name.lower()
+    if name in ANALYZER_HINTS:
+        raise OptionError(f"--analyzerName {name!r} is not known: {ANALYZER_HINTS[name]}")
     class_name = name.rpartition(".")[2].lower()
     if class_name in _LUCENE_CLASSES:
         return _LUCENE_CLASSES[class_name]

@@ -92,7 +92,7 @@ class CooccurKeywords(JobKeywords, total=False):
     shift: float
 
 
-class ModelKeywords(StorageKeywords, total=False):
+class LoadKeywords(StorageKeywords, total=False):
     analyzer: str
     language: str | None
     stem: str | None
@@ -112,9 +112,6 @@ class ModelKeywords(StorageKeywords, total=False):
     max_df_percent: int
     max_df_sigma: float | None
     compact: bool
-    ids_from: AnyPath | None
-    vocabulary: AnyPath | None
-    hash_bits: int | None
     count_empty: bool
     preset: str | None
     weight: str
@@ -129,3 +126,9 @@ class ModelKeywords(StorageKeywords, total=False):
     workers: int | None
     memory: int | str | None
     temp_dir: AnyPath | None
+
+
+class ModelKeywords(LoadKeywords, total=False):
+    ids_from: AnyPath | None
+    vocabulary: AnyPath | None
+    hash_bits: int | None

@@ -9,7 +9,7 @@ import pyarrow as pa
 from seq2sparse.analysis.analyzer import analyze
 from seq2sparse.api.arguments import known, path_text
 from seq2sparse.api.counting import Matrix, count, count_known, free_cores, in_threads, stack
-from seq2sparse.api.keywords import AnyPath, ModelKeywords, StorageKeywords
+from seq2sparse.api.keywords import AnyPath, LoadKeywords, ModelKeywords, StorageKeywords
 from seq2sparse.api.texts import Texts, text_batches
 from seq2sparse.arrays.basics import Floats, Ints, to_arrow
 from seq2sparse.errors import OptionError
@@ -52,9 +52,9 @@ class Model:
         return cls(fit_model(text_batches(texts), given))
 
     @classmethod
-    def load(cls, folder: AnyPath, **keywords: Unpack[ModelKeywords]) -> Self:
+    def load(cls, folder: AnyPath, **keywords: Unpack[LoadKeywords]) -> Self:
         """Opens a finished run. For Mahout's, repeat that run's options, as for `transform`."""
-        return cls(read_model(path_text("folder", folder), known(keywords, ModelKeywords)))
+        return cls(read_model(path_text("folder", folder), known(keywords, LoadKeywords)))
 
     def save(self, folder: AnyPath, *, overwrite: bool = False, **keywords: Unpack[StorageKeywords]) -> None:
         """Writes a folder for `Model.load` and for `transform --model`. It holds no vectors."""

@@ -22,16 +22,24 @@ PRESETS: dict[str, dict[str, Any]] = {
     }
 }
 _NORMS = {"l1": "1", "l2": "2", "max": "INF"}
+_ONLY_IN_DROP_INS = "for that, use TfidfVectorizer from seq2sparse.sklearn"
+ANALYZER_HINTS = {
+    "word": "use -a sklearn for scikit-learn's words",
+    "char_wb": "use -a sklearn with --charNgrams, such as 3-5",
+    "char": f"our --charNgrams stay within words; {_ONLY_IN_DROP_INS}",
+}
 
 
 def _max_df(value: Any) -> str:
-    percent = round(100 * share) if (share := _share(value)) else "90, a percentage"
-    return f"use max_df_percent={percent}"
+    if share := _share(value):
+        return f"use max_df_percent={_percent(share)}"
+    return "use max_df_percent, which is a percentage of the documents and never their number"
 
 
 def _ngram_range(value: Any) -> str:
-    longest = value[-1] if isinstance(value, tuple | list) and value else 2
-    return f"use max_ngram_size={longest!r:.20}, or char_ngrams for characters"
+    shortest, longest = value if isinstance(value, tuple | list) and len(value) == 2 else (1, 2)
+    caveat = "" if shortest == 1 else ", which also keeps all shorter n-grams"
+    return f"use max_ngram_size={longest!r:.20}{caveat}, or char_ngrams for characters"
 
 
 _KEYWORDS: dict[str, Callable[[Any], str]] = {
@@ -41,7 +49,8 @@ _KEYWORDS: dict[str, Callable[[Any], str]] = {
     "sublinear_tf": lambda value: f"use tf={'log' if value else 'raw'!r}",
     "binary": lambda value: f"use tf={'binary' if value else 'raw'!r}",
     "use_idf": lambda value: f"use idf={'smooth' if value else 'none'!r}",
-    "smooth_idf": lambda _: "use idf='smooth', or another idf",
+    "smooth_idf": lambda value: "use idf='smooth'" if value else _ONLY_IN_DROP_INS,
+    "preprocessor": lambda _: _ONLY_IN_DROP_INS,
     "lowercase": lambda value: f"use keep_case={not value}",
     "encoding": lambda value: f"use charset={value!r:.20}",
     "n_jobs": lambda _: "use workers, which is all cores by default",
@@ -78,12 +87,19 @@ def value_hint(keyword: str, value: Any) -> str | None:
     if keyword == "norm" and str(value).lower() in _NORMS:
         return f"{_NORMS[str(value).lower()]}, since a norm is named by its power"
     if keyword == "max_df_percent" and (share := _share(value)):
-        return f"{max(round(100 * share), 1)}, since this is a whole percentage, not a share"
+        return f"{_percent(share)}, since this is a whole percentage, not a share"
     if keyword == "min_df" and (share := _share(value)):
         return (
             f"a whole number of documents, not a share: of 10,000 documents, that is {round(10_000 * share)}"
         )
+    if keyword == "analyzer" and callable(value):
+        return "the name of a function in a module, as 'package.module:function'"
     return None
+
+
+def _percent(share: float) -> int:
+    """Never 0, which would be no limit."""
+    return max(round(100 * share), 1)
 
 
 def _share(value: Any) -> float | None:

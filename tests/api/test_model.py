@@ -91,6 +91,12 @@ def test_a_forgotten_flag_of_mahouts_model(name, flag):
         Model.load(DATA / "expected" / name)
 
 
+@pytest.mark.parametrize("keywords", [{"hash_bits": 8}, {"vocabulary": "terms.txt"}, {"ids_from": "out"}])
+def test_loading_cannot_change_the_columns(keywords):
+    with pytest.raises(OptionError, match="there is no keyword"):
+        Model.load(DATA / "expected" / "default", **keywords)
+
+
 def test_a_forgotten_stemmer_of_mahouts_model(folder):
     ok(
         "-i",
