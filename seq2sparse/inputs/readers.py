@@ -54,7 +54,9 @@ class Request(NamedTuple):
     def fields(self) -> Fields:
         options = self.options
         key = Wanted((options.key_field,), "--keyField") if options.key_field else Wanted(_USUAL_KEYS)
-        label = Wanted((options.label_field,), "--labelField") if options.label_field else Wanted((LABEL,))
+        label = Wanted((LABEL,), "--keepField" if LABEL in map(str.casefold, options.keep_fields) else None)
+        if options.label_field:
+            label = Wanted((options.label_field,), "--labelField")
         kept = [Wanted((name,), "--keepField") for name in options.kept_names]
         return Fields(
             tuple(Wanted((name,), "--textField") for name in options.text_fields),
