@@ -221,6 +221,14 @@ def test_no_command_writes_over_a_recorded_input(line, source):
         do(line.format("other.parquet"))
 
 
+def test_the_input_of_a_run_beside_it_is_spared_by_commands_that_read_another():
+    news()
+    do("-i news.parquet -o out")
+    do("transform --model out -i p.seq -o new")
+    refused("export -i new -o news.parquet", "out/_run.json", "that run's input")
+    refused("seqdumper -i p.seq -o news.parquet", "that run's input")
+
+
 def test_what_any_of_many_links_leads_to_is_spared():
     write_texts(Path("data"), {f"{number:04}": f"tea w{number % 7}" for number in range(1100)})
     os.mkdir("links")

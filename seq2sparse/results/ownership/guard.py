@@ -1,5 +1,6 @@
 """The guard of every output: it decides what publishing may remove, and refuses to destroy anything else."""
 
+import posixpath
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
@@ -14,7 +15,7 @@ from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, VECTOR_RUN, Arti
 from seq2sparse.results.ownership.inventory import Inventory, begins_with, files_under
 from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.results.ownership.record import Record, describe, read_record
-from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.location import Entry, Location, children
 from seq2sparse.storage.publish.single_files import publish_files
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX, is_live_lock
 
@@ -181,6 +182,7 @@ def check_files(
         _protect_runs(target, reads, exists=bool(found))
         if found:
             _protect_source(target, _records_near([target, *reads.named]))
+            _protect_source(target, _readers_beside(target))
 
 
 def _precious_kind(file: Entry) -> str | None:
@@ -226,6 +228,17 @@ def _records_near(places: Iterable[Location]) -> Iterator[Record]:
         with suppress(StorageError):  # The folders above may be closed to this user.
             if record := read_record(folder):
                 yield record
+
+
+def _readers_beside(file: Location) -> Iterator[Record]:
+    """The records of the runs in the file's own folder that name this very file, as `-i FILE -o out` does."""
+    with suppress(StorageError):
+        folders = (entry.location for entry in children(file.parent) if entry.is_dir)
+        for folder in islice(folders, _MOST_RUNS):
+            with suppress(StorageError):
+                record = read_record(folder)
+                if record and any(posixpath.basename(text) == file.name for text in record.inputs):
+                    yield record
 
 
 def _with_parents(place: Location, count: int = _RUN_DEPTH) -> Iterator[Location]:
