@@ -103,3 +103,22 @@ def test_a_signal_in_the_middle_of_publishing(number, url, relay, tmp_path, monk
     monkeypatch.setattr(lock, "LEASE_SECONDS", 0)
     ok(*arguments)
     assert snapshot(download(f"{url}/out", tmp_path / "again")) == old and not hidden_names(f"{url}/out")
+
+
+def test_the_ids_outlive_a_kill_in_the_middle_of_publishing(url, relay, monkeypatch):  # noqa: F811
+    source, sent = Resolver().locate(f"{url}/in.jsonl"), []
+    arguments = ["-i", source, "-o", f"{url}/out", "--idsFrom", f"{url}/out"]
+    source.concatenate([b'{"text": "tea tea"}\n{"text": "jam jam"}\n'])
+    ok(*arguments)
+
+    def strike(method, path):
+        if method == "PUT" and "/out/tf-vectors/part" in path and not sent:
+            sent.append(os.kill(child.pid, signal.SIGKILL))
+
+    source.concatenate([b'{"text": "tea tea"}\n{"text": "egg egg"}\n'])
+    relay.fault = strike
+    child = Child(list(map(str, arguments)))
+    assert child.wait().code == -signal.SIGKILL
+    monkeypatch.setattr(lock, "LEASE_SECONDS", 0)
+    ok(*arguments)
+    assert seq2sparse.load(f"{url}/out").terms == ["jam", "tea", "egg"] and not hidden_names(f"{url}/out")
