@@ -138,7 +138,7 @@ def json_objects(file: InputFile, request: Request) -> Iterator[Located]:
 def _json_layout(stream: BinaryIO, part: FileRange, request: Request) -> tuple[bool, Iterator[bytes]]:
     """Whether the range holds an object a line, and its text. No other layout is ever cut into ranges."""
     chunks = text_chunks(stream, part, request)
-    head = next(chunks, b"")
+    head = next(filter(None, chunks), b"")  # A decoder holds back what may yet be a byte-order mark.
     return part.stop - part.start < part.file.size or is_one_a_line(head), chain([head], chunks)
 
 
