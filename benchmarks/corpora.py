@@ -1,7 +1,10 @@
 """The benchmark inputs. Each is made once, under the work folder, at a `scale` of 1 or a tenth."""
 
+import random
+import re
 import subprocess
 import sys
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +21,7 @@ from seq2sparse.formats.writables.coding import encode_texts
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 _BATCH = 100_000
+_SLOT = "\ue000"
 _BLOCKS = classes.Compression(classes.codec_class("DefaultCodec"), block=True)
 
 
@@ -32,6 +36,27 @@ class Corpora:
 
     def text(self, scale: float) -> Path:
         return self.grown(round(200 * scale)) / "text.seq"
+
+    def table(self, megabytes: int) -> Path:
+        return self.grown(megabytes) / "text.parquet"
+
+    def large_table(self, gigabytes: int) -> Path:
+        """What `table` would give, made much faster and with no SequenceFile beside it."""
+
+        def make(path: Path) -> None:
+            templates, rng = _templates(), np.random.default_rng(2)
+            schema = pa.schema([("id", pa.string()), ("text", pa.string())])
+            repeat, left = 0, gigabytes * 1e9
+            with pq.ParquetWriter(path, schema) as file:
+                while left > 0:
+                    suffix = "".join(chr(97 + int(digit)) for digit in str(repeat)) if repeat else ""
+                    texts = pc.replace_substring(templates, _SLOT, suffix)
+                    keys = [f"/{number:016x}" for number in rng.integers(1 << 63, size=len(texts)).tolist()]
+                    rows = pa.table([keys, texts], schema)
+                    file.write_table(rows[: int(len(rows) * left / rows.nbytes) + 1], row_group_size=4096)
+                    repeat, left = repeat + 1, left - rows.nbytes
+
+        return self.once(f"grown-{gigabytes}G.parquet", make)
 
     def one_line_documents(self, scale: float) -> Path:
         return self._sequence(f"lines-{scale}", _random_lines(int(20e6 * scale), 5, _latin(1000)))
@@ -123,6 +148,16 @@ class Corpora:
             make(unfinished)
             unfinished.rename(path)
         return path
+
+
+def _templates() -> pa.Array:
+    """Reuters and 20 Newsgroups, with a slot after each rare word, where a repeat respells it."""
+    files = (SHARED / "corpora" / name for name in ("reuters.seq", "20news.seq"))
+    texts = [text for file in files for _, text in seq2sparse.read_sequencefile(file)]
+    random.Random(1).shuffle(texts)
+    word = re.compile(r"[a-z]{5,}")
+    counts = Counter(word.findall(" ".join(texts)))
+    return pa.array([word.sub(lambda found: found[0] + _SLOT * (counts[found[0]] <= 2), text) for text in texts])
 
 
 def _latin(count: int) -> pa.Array:

@@ -29,7 +29,7 @@ def tune_process() -> None:
     with contextlib.suppress(AttributeError):
         mallopt = ctypes.CDLL(None).mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
-        mallopt(_M_TRIM_THRESHOLD, 64 << 20)
+        mallopt(_M_TRIM_THRESHOLD, 256 << 20)
         if memory_limit():  # Each thread would reserve 64 MiB of the little that there is.
             mallopt(_M_ARENA_MAX, 1)
 
