@@ -157,7 +157,9 @@ def _templates() -> pa.Array:
     random.Random(1).shuffle(texts)
     word = re.compile(r"[a-z]{5,}")
     counts = Counter(word.findall(" ".join(texts)))
-    return pa.array([word.sub(lambda found: found[0] + _SLOT * (counts[found[0]] <= 2), text) for text in texts])
+    return pa.array(
+        [word.sub(lambda found: found[0] + _SLOT * (counts[found[0]] <= 2), text) for text in texts]
+    )
 
 
 def _latin(count: int) -> pa.Array:

@@ -152,7 +152,12 @@ def _concatenate(blocks: list[pa.RecordBatch]) -> pa.RecordBatch:
 
 def _block_ends(rows: pa.RecordBatch, least_block_bytes: int) -> Iterator[int]:
     """Cuts the rows by their bytes. A huge row gets its own block, so that only its own task reads it."""
-    ends = sum(map(_byte_offsets, rows.columns), np.zeros(len(rows) + 1, np.int64))
+    if all(pa.types.is_primitive(kind) for kind in rows.schema.types):
+        size = max(len(rows) // _BLOCKS_PER_SEGMENT, least_block_bytes * len(rows) // max(rows.nbytes, 1), 1)
+        return (min(start + size, len(rows)) for start in range(0, len(rows), size))
+    ends = np.zeros(len(rows) + 1, np.int64)
+    for column in rows.columns:
+        ends += _byte_offsets(column)
     return (stop for _, stop in batches(ends, max(int(ends[-1]) // _BLOCKS_PER_SEGMENT, least_block_bytes)))
 
 

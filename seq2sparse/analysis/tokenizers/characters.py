@@ -7,10 +7,11 @@ from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from seq2sparse.analysis.unicode_tables import unicode_tables
-from seq2sparse.arrays.basics import Bytes, Ints, Mask, binary_array, binary_parts, offsets_of
+from seq2sparse.arrays.basics import Bytes, Ints, Mask, binary_array, binary_parts, offsets_of, to_arrow
 from seq2sparse.arrays.buffers import from_list
 
 CodePoints: TypeAlias = NDArray[np.int32]
@@ -24,11 +25,17 @@ class CharacterClasses:
         for number, class_ranges in ranges.items():
             for first, last in class_ranges:
                 self.by_code_point[first : last + 1] = number
-        self._by_byte = self.by_code_point[:128].tobytes() + bytes(128)
+        # Looking up two bytes at once takes half the time of `bytes.translate`.
+        by_byte = np.append(self.by_code_point[:128], np.zeros(128, np.uint8))
+        self._by_pair = to_arrow(
+            by_byte.take(np.arange(1 << 16, dtype=np.uint16).view(np.uint8)).view(np.uint16)
+        )
 
     def of_bytes(self, text: bytes, continuation: int | None = None) -> Bytes:
         """A class for each byte: its character's, or `continuation` after a character's first byte."""
-        classes = np.frombuffer(bytearray(text).translate(self._by_byte), np.uint8)
+        pairs = to_arrow(np.frombuffer(text + bytes(len(text) % 2), np.uint16))
+        looked_up = pc.take(self._by_pair, pairs, boundscheck=False)
+        classes = np.frombuffer(looked_up.buffers()[1], np.uint8, len(text))
         data = np.frombuffer(text, np.uint8)
         if data.max() < 0x80:
             return classes

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays.basics import Ints, Mask, to_numpy
+from seq2sparse.arrays.basics import Ints, Mask, to_arrow, to_numpy
 from seq2sparse.arrays.sorting import integer_order
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.spill.array_files import ArrayFile, write_arrays
@@ -88,9 +88,15 @@ def _look_up(space: Workspace, max_ngram_size: int, item: _Item) -> Lookup:
 
 
 def _documents_with(terms: Mask, shard: Shard) -> Mask:
-    offsets = shard.arrays.numbers("offsets")
+    offsets, entries = shard.arrays.numbers("offsets"), shard.arrays.numbers("terms")
     found = np.diff(offsets) > 0
-    found[found] = np.logical_or.reduceat(terms.take(shard.arrays.numbers("terms")), offsets[:-1][found])
+    # Its first term settles it for nearly every document.
+    rows = np.flatnonzero(found)
+    rows = rows[~terms.take(entries.take(offsets.take(rows)))]
+    doubtful = pa.LargeListArray.from_arrays(to_arrow(offsets), to_arrow(entries)).take(to_arrow(rows))
+    found[rows] = np.logical_or.reduceat(
+        terms.take(to_numpy(doubtful.values)), to_numpy(doubtful.offsets)[:-1]
+    )
     return found
 
 
