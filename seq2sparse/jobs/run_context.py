@@ -6,7 +6,7 @@ Nothing here imports NumPy, so the workers start, and load it, while this proces
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
 from typing import Any, Literal
 
@@ -21,10 +21,10 @@ from seq2sparse.inputs.discover import Corpus, discover
 from seq2sparse.inputs.streams import spool
 from seq2sparse.jobs.executors import check_reach, cluster_budget
 from seq2sparse.jobs.reading_budget import with_room_to_read
-from seq2sparse.limits import MIB
+from seq2sparse.jobs.useful_workers import useful_workers
+from seq2sparse.options.groups import PairOptions, VectorOptions
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.reading import InputOptions
-from seq2sparse.options.running import RunOptions
 from seq2sparse.results.manifest import encode_manifest
 from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, VECTOR_RUN
 from seq2sparse.results.ownership.guard import FolderGuard
@@ -34,8 +34,6 @@ from seq2sparse.storage.publish.output import Output
 
 STANDARD_INPUT = "-"
 _MOST_NAMED = 1000
-# A worker takes as long to start as this much input, which may be compressed, takes to work through.
-_INPUT_PER_WORKER = 1 * MIB
 
 
 @dataclass(frozen=True)
@@ -81,6 +79,7 @@ def open_run(
     command: str,
     inputs: Sequence[str],
     output: str,
+    options: VectorOptions | PairOptions,
     keywords: Keywords,
     progress: Progress,
     plain_text: Literal["files", "lines"] = "files",
@@ -118,7 +117,7 @@ def open_run(
             (
                 _spark_driver(keywords, budget, corpus, named_by_options, held, progress)
                 if on_spark
-                else _local_driver(run, budget, corpus, held, progress)
+                else _local_driver(keywords, budget, useful_workers(corpus, options), corpus, held, progress)
             ) as driver,
             explaining_one_document(corpus),
         ):
@@ -174,9 +173,9 @@ def _find_corpus(
 
 @contextmanager
 def _local_driver(
-    run: RunOptions, budget: Budget, corpus: Corpus, output: Output, progress: Progress
+    keywords: Keywords, budget: Budget, useful: int, corpus: Corpus, output: Output, progress: Progress
 ) -> Iterator[Driver]:
-    useful = 1 + corpus.size // _INPUT_PER_WORKER
+    run = keywords.run
     with ExitStack() as stack:
         # The workers start while this process looks at the input, which seldom finds that they are too many.
         engine = stack.enter_context(LocalEngine(started := min(budget.workers, useful)))
@@ -186,6 +185,9 @@ def _local_driver(
             engine = stack.enter_context(LocalEngine(budget.workers))
         if run.workers and budget.workers < run.workers:
             progress.note(f"the memory has room for {budget.workers} of the {run.workers} workers")
+        if "budget" not in keywords.given:
+            # Tasks cut for workers that never start would each pay for a vocabulary of their own.
+            budget = replace(budget, workers=min(budget.workers, useful))
         yield Driver(Workspace(output.scratch, output.pending, budget, runs_once=True), engine, progress)
 
 

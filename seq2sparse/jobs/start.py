@@ -30,7 +30,7 @@ def vectorize(
     keywords = Keywords(given)
     options = with_given_columns(with_keywords(VectorOptions(), keywords), given)
     files, id_source = vector_files(keywords, options), IdSource(options, keywords.resolver, output)
-    with open_run("seq2sparse", inputs, output, keywords, progress) as context:
+    with open_run("seq2sparse", inputs, output, options, keywords, progress) as context:
         from seq2sparse.jobs import vector_pipeline
 
         if options.log_normalize and options.norm is None:
@@ -56,7 +56,7 @@ def transform(
         )
     options = model_options(result, keywords)
     files = replace(vector_files(keywords, options), keep_empty=True)
-    with open_run("transform", inputs, output, keywords, progress) as context:
+    with open_run("transform", inputs, output, options, keywords, progress) as context:
         from seq2sparse.jobs import vector_pipeline
         from seq2sparse.jobs.open_model import open_model
 
@@ -79,7 +79,9 @@ def cooccur(inputs: Sequence[str], output: str, given: Mapping[str, Any], progre
     options = keywords.pair_options(PairOptions(choose_analyzer(keywords, analyzer)))
     by_line = options.context == "line" and not options.analyzer.strip_html
     files = keywords.file_options(compressible=options.format == "vectors", format=SEQUENCEFILE.name)
-    with open_run("cooccur", inputs, output, keywords, progress, "lines" if by_line else "files") as context:
+    with open_run(
+        "cooccur", inputs, output, options, keywords, progress, "lines" if by_line else "files"
+    ) as context:
         from seq2sparse.jobs import pair_pipeline
 
         _check_context(options.context, context.corpus, given)

@@ -23,7 +23,8 @@ class RunOptions:
         "--workers",
         whole(1),
         None,
-        "Processes to use; on Spark, cores to plan for. By default, all cores, as the memory allows.",
+        "The most processes to use; on Spark, cores to plan for. By default, all cores. A small input or "
+        "little memory gets fewer.",
         variables=("SEQ2SPARSE_WORKERS",),
     )
     memory: int | None = option(

@@ -360,12 +360,12 @@ def test_tokens_with_spaces_cannot_form_ngrams():
 
 @pytest.mark.parametrize("options", [[], ["-ng", 2, "-nr", 3]])
 def test_workers_and_memory_do_not_change_the_result(folder, options):
-    lines = (f"w{n % 1013} x{n * n % 307} y{n % 11} filler filler filler" for n in range(30_000))
+    lines = (f"w{n % 1013} x{n * n % 307} y{n % 11} filler filler filler".ljust(300) for n in range(30_000))
     source = write_corpus(
         folder / "in.seq",
         [(f"/some/long/folder/name/{n * 7919 % 29_000}", line) for n, line in enumerate(lines)],
     )
-    assert source.stat().st_size > 2 << 20
+    assert source.stat().st_size > 10**7  # Enough for three workers.
     assert spawn("-i", source, "-o", "one", "--workers", 1, *options).code == 0
     assert spawn("-i", source, "-o", "three", "--workers", 3, "--memory", "384M", *options).code == 0
     assert list(differences(folder / "one", folder / "three")) == []

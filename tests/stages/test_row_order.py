@@ -50,7 +50,7 @@ def test_a_shuffled_table_keeps_its_rows_and_labels(parts, task_bytes, tmp_path)
 @pytest.mark.parametrize("workers", [1, 2, 3])
 def test_any_number_of_workers_gives_the_same_rows(workers, tmp_path):
     """The padding makes the file large enough for three workers to be started."""
-    rows = labelled_csv(tmp_path / "in.csv", 300, padding=" " * 20_000)
+    rows = labelled_csv(tmp_path / "in.csv", 300, padding=" " * 35_000)
     ok("-i", tmp_path / "in.csv", "-o", tmp_path / "out", "--workers", workers, "--memory", "1G", "-nr", 2)
     check_rows_and_labels(tmp_path / "out", rows)
     assert list(map(len, keys_by_part(tmp_path / "out"))) == [150, 150]

@@ -30,7 +30,7 @@ _NO_STRINGS = binary_array(np.zeros(1, np.int32), b"")
 
 
 class Interner:
-    """Holds 4 bytes for a token, 4 more for a long one, and each distinct token once."""
+    """Holds 4 bytes for a token, 8 more for a long one, and each distinct token once."""
 
     def __init__(self, window_bytes: int) -> None:
         self._window_bytes = window_bytes
@@ -40,15 +40,17 @@ class Interner:
         self._long = _StringTable(batch_bytes=6 * window_bytes)
         # Each token's id in `_short`, or 0 for one that went to `_long`. A bytearray grows in place.
         self._ids = bytearray()
+        self._long_places = bytearray()
 
     def __len__(self) -> int:
         return len(self._ids) // 4
 
     def add_spans(self, window: Bytes, spans: Spans) -> None:
         keys = _pack(window, spans)
-        self._ids += self._short.ids(keys).data
         if len(long := np.flatnonzero(keys == _UNPACKED)):
             self._long.add(cut(window, *spans.select(long)))
+            self._long_places += (long + len(self)).astype(np.uint32).data
+        self._ids += self._short.ids(keys).data
 
     def add_strings(self, strings: pa.StringArray) -> None:
         offsets, data = binary_parts(strings)
@@ -62,11 +64,9 @@ class Interner:
         short = _unpack(self._short.keys()[1:])
         long, long_ids = self._long.finish()
         ids = np.frombuffer(self._ids, np.int32)
-        for block in np.array_split(ids, 1 + 2 * ids.nbytes // self._window_bytes):
-            places = np.flatnonzero(block == 0)
-            block -= 1
-            block[places] = long_ids[: len(places)] + len(short)
-            long_ids = long_ids[len(places) :]
+        ids -= 1
+        long_ids += len(short)
+        ids[np.frombuffer(self._long_places, np.uint32)] = long_ids
         return pa.concat_arrays([short, *long]).view(pa.string()), ids
 
 
