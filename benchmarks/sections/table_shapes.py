@@ -1,17 +1,15 @@
-"""Tables as people write them, read in the least memory, and one CSV file against the same Parquet."""
+"""Tables as people write them, read in the least memory."""
 
 import re
-import subprocess
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
 import pyarrow.parquet as pq
-from measure import Command, best_times, peaks
+from figures import mebibytes
+from measure import Bench, CommandError, Row, ours
 
-Row = tuple[str, ...]
 _LEAST_MEMORY = "128M"
 
 
@@ -84,42 +82,15 @@ SHAPES: dict[str, tuple[str, Callable[[Path], None]]] = {
 }
 
 
-def table_shapes(
-    work: Path, out: Path, ours: Callable[..., Command], names: tuple[str, ...] = ()
-) -> Iterator[Row]:
+def table_shapes(bench: Bench) -> Iterator[Row]:
     """A shape that is refused in the least memory is run in what the refusal asks for."""
     yield "Table", "`--memory`", "Peak memory"
-    for name in names or SHAPES:
-        (label, write), path = SHAPES[name], work / f"table-{name}"
-        if not path.exists():
-            write(unfinished := path.with_suffix(".unfinished"))
-            unfinished.rename(path)
-        command, memory = [*ours(path, "-x", 100, "-ow"), "--memory"], _LEAST_MEMORY
+    for name, (label, write) in SHAPES.items():
+        command = ours(bench.corpora.once(f"table-{name}", write), "-x", 100)
         try:
-            found = peaks([*command, memory], out)
-        except SystemExit:
-            refusal = subprocess.run([*map(str, command), memory], capture_output=True, text=True).stderr
-            if not (asked := re.search(r"--memory (\d+M)", refusal)):
+            memory, found = _LEAST_MEMORY, bench.once((*command, "--memory", _LEAST_MEMORY))
+        except CommandError as refusal:
+            if not (asked := re.search(r"give --memory (\d+M)", str(refusal))):
                 raise
-            memory = asked[1]
-            found = peaks([*command, memory], out)
-        yield (
-            label,
-            memory + ("" if memory == _LEAST_MEMORY else ", as it asks"),
-            f"{found.memory >> 20:,} MiB",
-        )
-
-
-def one_csv(parquet: Path, out: Path, ours: Callable[..., Command]) -> Iterator[Row]:
-    files = {
-        "Parquet": parquet,
-        "CSV": parquet.with_suffix(".csv"),
-        "CSV without ids": parquet.with_name("no-ids.csv"),
-    }
-    for name, columns in ("CSV", None), ("CSV without ids", ["text"]):
-        if not files[name].exists():
-            pyarrow.csv.write_csv(pq.read_table(parquet, columns=columns), files[name])
-    times = best_times({name: ours(path, "--format", "npz") for name, path in files.items()}, out)
-    yield "One file of 200 MB, to `--format npz`", "Time", "Against Parquet"
-    for name, seconds in times.items():
-        yield name, f"{seconds:.2f} s", f"{seconds / times['Parquet']:.2f} ×"
+            memory, found = f"{asked[1]}, as it asks", bench.once((*command, "--memory", asked[1]))
+        yield label, memory, mebibytes(found.memory)

@@ -5,10 +5,8 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
-from corpora import Corpora
-from measure import Command, peaks
-
-Row = tuple[str, ...]
+from figures import duration, mebibytes
+from measure import Bench, Row, ours
 
 
 def _one_key(rows: int) -> Iterator[str]:
@@ -53,12 +51,13 @@ SHAPES: list[tuple[str, str, Callable[[int], Iterator[str]], int, list[object]]]
 ]
 
 
-def row_shapes(corpora: Corpora, out: Path, ours: Callable[..., Command], scale: float = 1) -> Iterator[Row]:
+def row_shapes(bench: Bench) -> Iterator[Row]:
     yield "CSV, `--memory 128M`", "Time", "Peak memory"
-    for label, name, lines, rows, options in SHAPES:
-        source = corpora.once(f"rows-{scale}-{name}", partial(_write, name, lines(int(rows * scale))))
-        found = peaks(ours(source, *options, "-x", 100, "--memory", "128M"), out)
-        yield label, f"{found.seconds:.1f} s", f"{found.memory >> 20:,} MiB"
+    for label, name, lines, usual_rows, options in SHAPES:
+        rows = bench.corpora.count(usual_rows)
+        source = bench.corpora.once(f"rows-{rows}-{name}", partial(_write, name, lines(rows)))
+        found = bench.once(ours(source, *options, "-x", 100, "--memory", "128M"))
+        yield label, duration(found.seconds), mebibytes(found.memory)
 
 
 def _write(name: str, lines: Iterator[str], path: Path) -> None:
