@@ -73,7 +73,7 @@ class VectorKeywords(JobKeywords, total=False):
 
 class VectorizeKeywords(VectorKeywords, total=False):
     ids_from: AnyPath | None
-    vocabulary: AnyPath | None
+    vocabulary: AnyPath | Collection[str] | None
     hash_bits: int | None
     keep_empty: bool | None
 
@@ -130,5 +130,5 @@ class LoadKeywords(StorageKeywords, total=False):
 
 class ModelKeywords(LoadKeywords, total=False):
     ids_from: AnyPath | None
-    vocabulary: AnyPath | None
+    vocabulary: AnyPath | Collection[str] | None
     hash_bits: int | None

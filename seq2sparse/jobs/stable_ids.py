@@ -11,12 +11,13 @@ from seq2sparse.formats import file_names
 from seq2sparse.jobs.inherited import UNKNOWN_ANALYZER
 from seq2sparse.options.declaration import options_of
 from seq2sparse.options.groups import VectorOptions
+from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.tokens import AnalyzerSpec
+from seq2sparse.options.vocabulary import listed_terms
 from seq2sparse.results.folder import Result
 from seq2sparse.results.spare_ids import drop_spare_ids, folder_with_ids, keep_spare_ids
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.publish.output import Output
-from seq2sparse.storage.resolve import Resolver
 
 
 def with_given_columns(options: VectorOptions, typed: Mapping[str, Any]) -> VectorOptions:
@@ -38,12 +39,13 @@ def with_given_columns(options: VectorOptions, typed: Mapping[str, Any]) -> Vect
 class IdSource:
     """Where a run's known terms are. It is made before the output is touched, and opened under its lock."""
 
-    def __init__(self, options: VectorOptions, resolver: Resolver, output: str) -> None:
-        self._vocabulary = resolver.locate_input(options.vocabulary) if options.vocabulary else None
-        if self._vocabulary and not ((found := self._vocabulary.stat()) and not found.is_dir):
-            raise InputError(
-                f"--vocabulary {self._vocabulary} is not a file: give one with a term on each line"
-            )
+    def __init__(self, options: VectorOptions, keywords: Keywords, output: str) -> None:
+        resolver = keywords.resolver
+        self._vocabulary: Location | list[str] | None = listed_terms(keywords.given.get("vocabulary"))
+        if options.vocabulary and not self._vocabulary:
+            self._vocabulary = file = resolver.locate_input(options.vocabulary)
+            if not (found := file.stat()) or found.is_dir:
+                raise InputError(f"--vocabulary {file} is not a file: give one with a term on each line")
         self._run, self._is_output = None, False
         self._earlier: Result | None = None
         if options.ids_from:
@@ -54,8 +56,8 @@ class IdSource:
             # A refusal must come now: taking the output's lock clears what a killed run has left.
             folder_with_ids(self._run)
 
-    def open(self, analyzer: AnalyzerSpec, progress: Progress) -> Result | Location | None:
-        """The earlier run, the vocabulary file, or nothing."""
+    def open(self, analyzer: AnalyzerSpec, progress: Progress) -> Result | Location | list[str] | None:
+        """The earlier run, the vocabulary's file or terms, or nothing."""
         if not self._run:
             return self._vocabulary
         folder = folder_with_ids(self._run)

@@ -29,7 +29,7 @@ def vectorize(
 ) -> VectorSummary:
     keywords = Keywords(given)
     options = with_given_columns(with_keywords(VectorOptions(), keywords), given)
-    files, id_source = vector_files(keywords, options), IdSource(options, keywords.resolver, output)
+    files, id_source = vector_files(keywords, options), IdSource(options, keywords, output)
     with open_run("seq2sparse", inputs, output, options, keywords, progress) as context:
         from seq2sparse.jobs import vector_pipeline
 

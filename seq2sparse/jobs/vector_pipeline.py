@@ -34,9 +34,13 @@ from seq2sparse.storage.location import Location
 
 
 def vectorize(
-    driver: Driver, corpus: Corpus, options: VectorOptions, files: FileOptions, ids: Result | Location | None
+    driver: Driver,
+    corpus: Corpus,
+    options: VectorOptions,
+    files: FileOptions,
+    ids: Result | Location | list[str] | None,
 ) -> tuple[Files, VectorSummary]:
-    """`ids` is the run of `--idsFrom`, or the file of `--vocabulary`."""
+    """`ids` is the run of `--idsFrom`, or the file or terms of `--vocabulary`."""
     listed = TermList([], 0)
     if isinstance(ids, Result):
         listed = read_earlier_terms(driver, ids, options.max_ngram_size)

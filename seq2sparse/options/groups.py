@@ -13,6 +13,7 @@ from seq2sparse.options.habits import PRESETS
 from seq2sparse.options.kinds import NAMES, NUMBER, PATH, POWER, SWITCH, TEXT, choice, whole
 from seq2sparse.options.output_formats import OUTPUT_FORMATS, SEQUENCEFILE, OutputFormat
 from seq2sparse.options.tokens import AnalyzerSpec
+from seq2sparse.options.vocabulary import VOCABULARY
 from seq2sparse.options.weights import IDF_FACTORS, TF_FACTORS, WEIGHTS
 
 SKIPPABLE = (TOKENS, TF_VECTORS)
@@ -85,7 +86,7 @@ class VectorOptions:
     )
     vocabulary: str | None = option(
         "--vocabulary",
-        PATH,
+        VOCABULARY,
         None,
         "Your own terms, one on each line, as the columns.",
         metavar="FILE",

@@ -153,6 +153,37 @@ def test_fit_with_given_columns(folder):
     assert Model.fit(FRUIT, hash_bits=8).transform(["apple fig"]).nnz == 1
 
 
+@pytest.mark.parametrize(
+    "vocabulary",
+    [
+        ["date", "fig", "apple"],
+        {"apple": 2, "date": np.int64(0), "fig": 1},
+        np.array(["date", "fig", "apple"]),
+        pd.Series(["date", "fig", "apple"], index=[5, 1, 3]),
+        pl.Series(["date", "fig", "apple"]),
+    ],
+    ids=lambda vocabulary: type(vocabulary).__name__,
+)
+def test_a_vocabulary_in_memory(vocabulary):
+    Model.fit(FRUIT, vocabulary=vocabulary, weight="tf").save("saved")
+    model = Model.load("saved")
+    assert model.terms == ["date", "fig", "apple"]
+    assert model.transform(["apple apple date"]).toarray().tolist() == [[1, 0, 2]]
+
+
+def test_a_set_of_terms_is_sorted():
+    seq2sparse.vectorize(SMALL, "out", vocabulary={"said", "oil", "with space", "é"})
+    assert seq2sparse.load("out").terms == ["oil", "said", "with space", "é"]
+
+
+@pytest.mark.parametrize(
+    "vocabulary", [[], "", [1], [b"a"], {"a": 1}, {"a": [0]}, {"a": 0, "b": 0}, iter("ab"), 3]
+)
+def test_what_is_not_a_vocabulary(vocabulary):
+    with pytest.raises(OptionError, match="a list of terms"):
+        Model.fit(FRUIT, vocabulary=vocabulary)
+
+
 def test_no_texts_and_no_terms():
     model = Model.fit(FRUIT, weight="bm25", norm=2, max_ngram_size=2)
     for texts in ([], [""], ["unknown \ud800", None]):

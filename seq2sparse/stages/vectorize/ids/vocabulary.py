@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.analysis.analyzer import analyze
-from seq2sparse.arrays.basics import string_scalar, to_arrow, to_numpy
+from seq2sparse.arrays.basics import batches, offsets_of, string_scalar, to_arrow, to_numpy
 from seq2sparse.arrays.buffers import from_list
 from seq2sparse.engines.workspace import Driver
 from seq2sparse.errors import InputError
@@ -27,21 +27,22 @@ _MOST_BATCH_BYTES = 1 << 20
 _EXAMPLES = 3
 
 
-def read_vocabulary(driver: Driver, file: Location, options: VectorOptions) -> TermList:
-    batches, size = [], 0
+def read_vocabulary(driver: Driver, source: Location | list[str], options: VectorOptions) -> TermList:
+    written, size = [], 0
     most_bytes = min(batch_bytes(driver, options.max_ngram_size), _MOST_BATCH_BYTES)
     # A character n-gram at the edge of a word begins or ends with a space.
     padding = "\n" if options.analyzer.char_ngrams else None
-    for terms in filter(None, _lines(file, most_bytes, padding)):
+    pieces = _slices(source, most_bytes) if isinstance(source, list) else _lines(source, most_bytes, padding)
+    for terms in filter(None, pieces):
         texts, ids = (
             from_list(list(map(str.encode, terms))),
             np.arange(size, size + len(terms), dtype=np.int32),
         )
-        batches.append(write_arrays(driver.space, terms=texts, ids=ids))
+        written.append(write_arrays(driver.space, terms=texts, ids=ids))
         size += len(terms)
     if not size:
-        raise InputError(f"--vocabulary {file} holds no terms: give a file with one on each line")
-    return TermList(batches, size)
+        raise InputError(f"--vocabulary {source} holds no terms: give a file with one on each line")
+    return TermList(written, size)
 
 
 def report_unreachable(
@@ -57,6 +58,11 @@ def report_unreachable(
             f"the analyzer does not give {count:,} of the terms of --vocabulary, so their columns are empty: "
             + "; ".join(examples)
         )
+
+
+def _slices(terms: list[str], most_bytes: int) -> Iterator[list[str]]:
+    ends = offsets_of(np.fromiter(map(len, terms), np.int64, len(terms)) + 1)
+    return (terms[first:stop] for first, stop in batches(ends, most_bytes))
 
 
 def _lines(file: Location, most_bytes: int, padding: str | None) -> Iterator[list[str]]:
