@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.metadata_routing import UNUSED
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
 from seq2sparse.api.arguments import known
@@ -16,13 +17,14 @@ from seq2sparse.api.keywords import ModelKeywords
 from seq2sparse.api.model import Model
 from seq2sparse.api.texts import Texts
 
-_UNSET = dict.fromkeys(ModelKeywords.__annotations__)
+# As in scikit-learn, norm=None is no norm, so it cannot also stand for the norm of a preset.
+_UNSET = {**dict.fromkeys(ModelKeywords.__annotations__), "norm": "default"}
 
 
 class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  # type: ignore[misc, call-arg]
-    """Texts to sparse vectors. The parameters are the keywords of `Model.fit`, and None is the default.
+    """Texts to sparse vectors. The parameters are the keywords of `Model.fit`.
 
-    After `fit`, `model_` is the `Model`.
+    None leaves a keyword at its default, but `norm=None` is no norm. After `fit`, `model_` is the `Model`.
     """
 
     # Or scikit-learn would take `texts` for metadata to route.
@@ -35,11 +37,11 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
     # scikit-learn finds an estimator's parameters in this signature.
     __init__.__signature__ = Signature(  # type: ignore[attr-defined]
         [Parameter("self", Parameter.POSITIONAL_OR_KEYWORD)]
-        + [Parameter(name, Parameter.KEYWORD_ONLY, default=None) for name in _UNSET]
+        + [Parameter(name, Parameter.KEYWORD_ONLY, default=unset) for name, unset in _UNSET.items()]
     )
 
     def fit(self, texts: Texts, y: object = None) -> Self:
-        given = {name: value for name, value in self.get_params().items() if value is not None}
+        given = {name: value for name, value in self.get_params().items() if not _is_unset(name, value)}
         self.model_ = Model.fit(texts, **given)
         return self
 
@@ -51,6 +53,7 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         check_is_fitted(self)
         return self.model_.transform(texts)
 
+    @available_if(lambda self: not self.hash_bits)  # type: ignore[untyped-decorator]
     def get_feature_names_out(self, input_features: object = None) -> NDArray[np.object_]:
         check_is_fitted(self)
         return np.array(self.model_.terms, object)
@@ -59,3 +62,8 @@ class Vectorizer(TransformerMixin, BaseEstimator, auto_wrap_output_keys=None):  
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
+
+
+def _is_unset(name: str, value: object) -> bool:
+    # An array would be compared entry by entry.
+    return isinstance(value, str | None) and value == _UNSET[name]

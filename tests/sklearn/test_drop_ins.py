@@ -176,6 +176,20 @@ def test_in_scikit_learns_tools(estimator, table):
     assert len(fitted[0].get_feature_names_out()) == fitted[1].coef_.shape[1]
 
 
+@pytest.mark.parametrize("parameters", [{}, {"norm": None}, {"vocabulary": np.array(["cc", "aa"])}])
+def test_the_preset_in_an_estimator(parameters):
+    texts = ["aa aa bb", "", "bb cc"]
+    estimator = pickle.loads(pickle.dumps(clone(ours.Vectorizer(preset="sklearn", **parameters))))
+    expected = text.TfidfVectorizer(**parameters).fit_transform(texts)
+    assert estimator.fit_transform(texts).toarray() == pytest.approx(expected.toarray())
+
+
+def test_hashed_columns_have_no_names(table):
+    columns = ColumnTransformer([("text", ours.Vectorizer(hash_bits=4), "text")]).fit(table)
+    with pytest.raises(AttributeError, match="does not provide get_feature_names_out"):
+        columns.get_feature_names_out()
+
+
 def test_joblibs_processes_share_the_cores():
     processes = max(psutil.cpu_count(), 2)
     assert set(Parallel(n_jobs=processes)(delayed(free_cores)() for _ in range(2))) == {1}
