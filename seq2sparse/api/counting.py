@@ -23,7 +23,7 @@ _Outcome = TypeVar("_Outcome")
 _FEW_TOKENS = 1500
 
 
-class Counted(NamedTuple):
+class CountedBatch(NamedTuple):
     """One batch of texts."""
 
     terms: pa.StringArray
@@ -44,13 +44,13 @@ class Counted(NamedTuple):
         return TermFrequencies(rows.indptr, rows.indices, rows.data)
 
 
-def count(tokens: Tokens, shortest: int, longest: int) -> Counted:
+def count(tokens: Tokens, shortest: int, longest: int) -> CountedBatch:
     """Counts the n-grams of these sizes."""
     found = find_terms(tokens, longest)
     frequencies = count_terms(found.by_size, len(found.terms), Budget.batch_entries)
     assert isinstance(found.terms, LocalTerms)
     first = sum(map(len, [found.terms.words, *found.terms.ngrams][: shortest - 1]))
-    counted = Counted(found.terms.spell(np.arange(first, len(found.terms))), frequencies)
+    counted = CountedBatch(found.terms.spell(np.arange(first, len(found.terms))), frequencies)
     if first:
         return counted._replace(frequencies=counted.in_columns(np.arange(len(found.terms)) - first))
     return counted

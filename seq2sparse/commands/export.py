@@ -100,10 +100,10 @@ def command(
     labels_file = None if labels is None else locate(labels)
     scratch = locate(temp_dir) if temp_dir else None
 
-    from seq2sparse.tools.export import Request, export
+    from seq2sparse.tools.export import ExportRequest, export
 
     results = [Result(locate(run)) for run in runs]
-    done = export(results, target, Request(kind, weight, dtype, labels_file, top), scratch)
+    done = export(results, target, ExportRequest(kind, weight, dtype, labels_file, top), scratch)
     if not quiet:
         _report(done, labels)
 

@@ -20,7 +20,7 @@ class FormatError(Exception):
         return InputError(f"{where}: {self}; {self.remedy}")
 
 
-class LimitError(FormatError):
+class TooLongError(FormatError):
     """A declared length is past a limit."""
 
     remedy = "write it in smaller pieces, unless the file is damaged"
@@ -28,7 +28,7 @@ class LimitError(FormatError):
 
 def check_limit(what: str, size: int, limit: int) -> None:
     if size > limit:
-        raise LimitError(f"{what} of {size:,} bytes is past the limit of {limit:,}")
+        raise TooLongError(f"{what} of {size:,} bytes is past the limit of {limit:,}")
 
 
 class Cursor:

@@ -13,7 +13,7 @@ from seq2sparse.storage.changes import unchanged
 from seq2sparse.storage.location import Entry, Location, unbroken
 
 if TYPE_CHECKING:
-    from seq2sparse.formats.sequencefile.batches import Batch
+    from seq2sparse.formats.sequencefile.batches import WritableBatch
 
 REMEDY = "copy the folder again, or make the run again"
 
@@ -135,7 +135,7 @@ class Result:
 
 def read_batches(
     file: Location, key_class: str, value_class: str, span: tuple[int, int | None] = (0, None)
-) -> Iterator["Batch"]:
+) -> Iterator["WritableBatch"]:
     """The raw records of a byte range of a file that must have these classes."""
     from seq2sparse.formats.sequencefile.batches import header_and_batches, require_classes
     from seq2sparse.storage.checksums import open_verified

@@ -48,9 +48,9 @@ MAHOUTS_FILES = FileOptions(row_order="key", keep_empty=False)
 
 
 def encode_manifest(
-    command: str, inputs: list[str], options: list[Any], counts: Any, record: dict[str, Any]
+    command: str, inputs: list[str], options: list[Any], counts: Any, provenance: dict[str, Any]
 ) -> bytes:
-    """`options` and `counts` are dataclasses. `record` is the guard's."""
+    """`options` and `counts` are dataclasses. `provenance` says what the run read and wrote."""
     merged = {name: value for group in options for name, value in asdict(group).items()}
     if merged.get("norm") == math.inf:
         merged["norm"] = _INFINITY
@@ -63,13 +63,13 @@ def encode_manifest(
         "read_as": counted.pop("read_as", None),
         "options": merged,
         "counts": counted,
-        **record,
+        **provenance,
     }
     return json.dumps(manifest, indent=2, default=int).encode() + b"\n"
 
 
 def read_manifest(folder: Location) -> Manifest | None:
-    """None for Mahout's output, which has no record. Reading one never imports what it names."""
+    """Mahout's output has none. Reading one never imports what it names."""
     file = folder / MANIFEST
     if not (found := file.stat()):
         return None

@@ -20,7 +20,7 @@ from seq2sparse.analysis.analyzer import analyze
 from seq2sparse.analysis.filters import stop_filter
 from seq2sparse.analysis.tokenizers.characters import from_utf8
 from seq2sparse.analysis.tokens import Tokens
-from seq2sparse.api.counting import Counted, Matrix, count, count_known, in_threads, stack
+from seq2sparse.api.counting import CountedBatch, Matrix, count, count_known, in_threads, stack
 from seq2sparse.api.texts import text_batches
 from seq2sparse.arrays.basics import Ints, to_arrow, to_numpy
 from seq2sparse.arrays.sorting import byte_order
@@ -150,7 +150,7 @@ def _is_plain(pattern: str) -> bool:
     return not re.compile(pattern).groups and import_module("re._parser").parse(pattern).getwidth()[0] > 0
 
 
-def _merge_terms(counted: list[Counted]) -> tuple[list[str], list[Ints]]:
+def _merge_terms(counted: list[CountedBatch]) -> tuple[list[str], list[Ints]]:
     """All the terms in order, and for each batch the places of its own among them."""
     encoded = pa.chunked_array([batch.terms for batch in counted]).dictionary_encode()
     terms = encoded.chunk(0).dictionary

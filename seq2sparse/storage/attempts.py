@@ -12,7 +12,7 @@ from seq2sparse.timeouts import in_background
 
 _COPY_IN_MEMORY_BYTES = 1 << 20
 # This covers any one task's files, and bounds what a huge export needs in the temporary folder.
-COPY_BYTES = 256 << 20
+_MOST_COPY_BYTES = 256 << 20
 
 
 class PassingError(OSError):
@@ -60,7 +60,7 @@ class ResendingSink(Sink):
     """
 
     def __init__(
-        self, file_system: FileSystem, path: str, durable: bool, copy_bytes: int = COPY_BYTES
+        self, file_system: FileSystem, path: str, durable: bool, copy_bytes: int = _MOST_COPY_BYTES
     ) -> None:
         self._file_system, self._path, self._durable = file_system, path, durable
         self._copy = tempfile.SpooledTemporaryFile(_COPY_IN_MEMORY_BYTES)  # noqa: SIM115

@@ -15,7 +15,7 @@ from seq2sparse.errors import StorageError
 from seq2sparse.limits import MAX_FOLDER_DEPTH
 from seq2sparse.storage.attempts import ResendingSink
 from seq2sparse.storage.filesystem import FileSystem, Sink
-from seq2sparse.storage.streams import Reader, Writer, reporting
+from seq2sparse.storage.streams import Reader, SinkWriter, reporting
 
 COPY_BYTES = 8 << 20
 
@@ -164,7 +164,7 @@ class Location:
             resends = self.file_system.writes_break_off
             start = partial(ResendingSink, self.file_system) if resends else self.file_system.create
             sink = start(self.path, durable)
-        with sink, Writer(sink, self) as writer:
+        with sink, SinkWriter(sink, self) as writer:
             yield cast(BinaryIO, writer)
             with reporting("write", self):
                 sink.finish()

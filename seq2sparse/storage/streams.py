@@ -100,7 +100,7 @@ class _Window(io.RawIOBase):
         return self._position
 
 
-class Writer(io.RawIOBase):
+class SinkWriter(io.RawIOBase):
     """A write-only file that takes any buffer, whole.
 
     Closing it, as some libraries do, only ends the writing: the file is completed by the `with`

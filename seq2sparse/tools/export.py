@@ -20,7 +20,7 @@ from seq2sparse.tools.stack import Stack
 from seq2sparse.tools.svm_labels import Labels
 
 
-class Request(NamedTuple):
+class ExportRequest(NamedTuple):
     kind: str
     weight: str | None = None
     dtype: str | None = None
@@ -42,7 +42,7 @@ class Exported:
 def export(
     results: Sequence[Result],
     target: Location,
-    request: Request,
+    request: ExportRequest,
     temp_dir: Location | None = None,
     budget: Budget = BUDGET,
 ) -> Exported:

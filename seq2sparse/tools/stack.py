@@ -28,7 +28,7 @@ _IDS_REMEDY = "make the later run with --idsFrom the earlier, or with transform"
 
 
 @dataclass
-class Member:
+class StackMember:
     result: Result
     files: list[Entry]
     terms: int = 0
@@ -45,7 +45,7 @@ class Stack:
     def __init__(self, results: Sequence[Result], weight: str | None) -> None:
         if not results:
             raise OptionError("there is no result to read: give at least one folder")
-        self.members = [Member(result, result.matrix_files(weight)) for result in results]
+        self.members = [StackMember(result, result.matrix_files(weight)) for result in results]
         self._weight, first = weight, results[0]
         self.hash_bits = first.hash_bits
         self.dtype = "float32" if all(result.files.dtype == "float32" for result in results) else "float64"
@@ -118,7 +118,7 @@ class Stack:
                 stored if is_in_row_order(member.result, member.files) else in_key_order(stored, driver)
             )
 
-    def stored_rows(self, member: Member, budget: Budget = BUDGET) -> Iterator[MatrixRows]:
+    def stored_rows(self, member: StackMember, budget: Budget = BUDGET) -> Iterator[MatrixRows]:
         """One run's rows as its files hold them."""
         schema = self.fields
         for rows in read_rows(member.result, member.files, member.columns, budget):

@@ -13,7 +13,7 @@ from sklearn.datasets import load_svmlight_file
 from seq2sparse.engines.budget import Budget
 from seq2sparse.results.folder import Result
 from seq2sparse.storage.resolve import Resolver
-from seq2sparse.tools.export import Request, export
+from seq2sparse.tools.export import ExportRequest, export
 from tests.support.hdfs import hdfs, hdfs_path, hdfs_url  # noqa: F401
 from tests.support.matrices import AWKWARD, MAHOUT, expected_matrix, names, write_run
 from tests.support.paths import DATA
@@ -82,7 +82,7 @@ def test_files_do_not_depend_on_parts_or_memory(tmp_path, kind):
     assert_exports(tmp_path / "run1", tmp_path / f"x.{kind}", expected)
     locate, file = Resolver().locate, tmp_path / f"y.{kind}"
     result, temp = Result(locate(str(tmp_path / "run7"))), locate(str(tmp_path / "temp"))
-    export([result], locate(str(file)), Request(kind), temp, TINY)
+    export([result], locate(str(file)), ExportRequest(kind), temp, TINY)
     np.testing.assert_equal(read_back(file), expected)
     assert not list(tmp_path.rglob(".seq2sparse-*"))
 

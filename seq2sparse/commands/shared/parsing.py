@@ -21,7 +21,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _DASHES = re.compile("^[\u2010-\u2015\u2212]+")
 
 
-class Option(click.Option):
+class Flag(click.Option):
     """One that `gathers` takes every word up to the next flag, as `-i` always does. A switch with an
     `optional_value` may be followed by any word, of which only `false` has a meaning.
     """
@@ -41,7 +41,7 @@ class Option(click.Option):
         self.optional_value = optional_value
 
 
-option = partial(click.option, cls=Option)
+option = partial(click.option, cls=Flag)
 
 
 def given(parameters: dict[str, Any]) -> dict[str, Any]:
@@ -80,12 +80,12 @@ class MahoutCommand(click.Command):
                 last = None
                 continue
             if flag not in flags:
-                if not (isinstance(last, Option) and last.gathers) or _looks_like_flag(word):
+                if not (isinstance(last, Flag) and last.gathers) or _looks_like_flag(word):
                     raise _unknown(word, flags, ctx)
                 plain += [last.opts[0], word]
                 continue
             last = flags[flag]
-            if isinstance(last, Option) and last.optional_value:
+            if isinstance(last, Flag) and last.optional_value:
                 if not equals and words and not _looks_like_flag(words[0]):
                     value = words.popleft()
                 switches[last.opts[0]] = value.lower() != "false"
@@ -108,7 +108,7 @@ class MahoutCommand(click.Command):
         groups: dict[str, list[tuple[str, str]]] = {}
         for param in self.get_params(ctx):
             if record := param.get_help_record(ctx):
-                groups.setdefault(param.group if isinstance(param, Option) else "Help", []).append(record)
+                groups.setdefault(param.group if isinstance(param, Flag) else "Help", []).append(record)
         for title, records in groups.items():
             with formatter.section(title):
                 formatter.write_dl(records, col_max=34)

@@ -12,24 +12,26 @@ from seq2sparse.formats.sequencefile.reader import Header, read_header, read_rec
 BATCH_BYTES = 1 << 20
 
 
-class Batch(NamedTuple):
+class WritableBatch(NamedTuple):
     """Raw Writables, and how a message about them begins."""
 
     keys: pa.BinaryArray
     values: pa.BinaryArray
     where: str
 
-    def first(self, count: int) -> "Batch":
+    def first(self, count: int) -> "WritableBatch":
         count = min(count, len(self.keys))
-        return Batch(self.keys[:count], self.values[:count], self.where)
+        return WritableBatch(self.keys[:count], self.values[:count], self.where)
 
 
 def header_and_batches(
     stream: BinaryIO, name: str, start: int = 0, stop: int | None = None
-) -> tuple[Header, Iterator[Batch]]:
+) -> tuple[Header, Iterator[WritableBatch]]:
     header = read_header(stream, name)
     records = read_records(stream, name, header, start=start, stop=stop, batch_bytes=BATCH_BYTES)
-    return header, (Batch(keys, values, f"{name} at byte {offset}") for keys, values, offset in records)
+    return header, (
+        WritableBatch(keys, values, f"{name} at byte {offset}") for keys, values, offset in records
+    )
 
 
 def require_classes(header: Header, key_class: str, value_class: str, name: str, remedy: str) -> None:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from seq2sparse.arrays.basics import Ints, batches, binary_array, offsets_of
 from seq2sparse.arrays.buffers import bytes_of, lengths_of
-from seq2sparse.formats.cursor import Buffer, Cursor, FormatError, LimitError, check_limit
+from seq2sparse.formats.cursor import Buffer, Cursor, FormatError, TooLongError, check_limit
 from seq2sparse.formats.sequencefile.codecs import Codec
 from seq2sparse.formats.writables.chains import find_items
 from seq2sparse.formats.writables.vints import encode_vints, read_vints
@@ -46,7 +46,7 @@ def read_block(
     if count <= 0:
         raise FormatError(f"a block claims {count:,} records")
     if count > MAX_BLOCK_RECORDS:
-        raise LimitError(f"a block of {count:,} records is past the limit of {MAX_BLOCK_RECORDS:,}")
+        raise TooLongError(f"a block of {count:,} records is past the limit of {MAX_BLOCK_RECORDS:,}")
     key_lengths, keys = _read_lengths(_open_section(cursor, codec), count), _open_section(cursor, codec)
     value_lengths = _read_lengths(_open_section(cursor, codec), count)
     for row in extreme_rows(key_lengths, value_lengths):

@@ -5,7 +5,7 @@ from typing import BinaryIO, NamedTuple
 
 import pyarrow as pa
 
-from seq2sparse.formats.tables.columns import Selection
+from seq2sparse.formats.tables.columns import WantedColumns
 from seq2sparse.formats.tables.rows import Fields, Rows
 from seq2sparse.formats.text.decoding import Decoding
 
@@ -15,7 +15,7 @@ _ARROW_FILE = b"ARROW1"
 class Opened(NamedTuple):
     """A file in pieces that can be read alone: record batches, or stripes. A stream is one piece."""
 
-    selection: Selection
+    selection: WantedColumns
     pieces: int
     read: Callable[[int], Iterable[pa.RecordBatch]]
 
@@ -39,7 +39,7 @@ def open_arrow(stream: BinaryIO, name: str, fields: Fields) -> Opened:
     open_reader = pa.ipc.open_file if is_file else pa.ipc.open_stream
     stream.seek(0)
     schema = open_reader(stream).schema
-    selection = Selection(schema, fields, name)
+    selection = WantedColumns(schema, fields, name)
     wanted = sorted(map(schema.get_field_index, selection.outer_columns))
     stream.seek(0)
     reader = open_reader(stream, options=pa.ipc.IpcReadOptions(use_threads=False, included_fields=wanted))
@@ -52,7 +52,7 @@ def open_orc(stream: BinaryIO, name: str, fields: Fields) -> Opened:
     import pyarrow.orc
 
     file = pyarrow.orc.ORCFile(stream)
-    selection = Selection(file.schema, fields, name)
+    selection = WantedColumns(file.schema, fields, name)
     return Opened(selection, file.nstripes, lambda piece: [file.read_stripe(piece, selection.outer_columns)])
 
 

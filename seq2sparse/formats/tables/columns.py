@@ -14,7 +14,7 @@ from seq2sparse.formats.tables.values import decode_texts, key_texts, string_tup
 from seq2sparse.formats.text.decoding import Decoding
 
 
-class Selection:
+class WantedColumns:
     """The wanted fields in one file's schema. A field of a struct is named as `outer.inner`."""
 
     def __init__(self, schema: pa.Schema, fields: Fields, name: str) -> None:

@@ -18,7 +18,7 @@ import pyarrow.csv
 from seq2sparse.errors import InputError
 from seq2sparse.formats.tables.dialects import Row, dialect
 from seq2sparse.formats.tables.fields import from_cells
-from seq2sparse.formats.tables.header import Header, Style
+from seq2sparse.formats.tables.header import Style, TableHeader
 from seq2sparse.formats.tables.rows import Fields, Rows, join_texts, spellings
 from seq2sparse.formats.text.lines import LineName, count_lines, too_long
 from seq2sparse.limits import MAX_RECORD_BYTES
@@ -33,7 +33,7 @@ _OTHER_QUOTINGS = {
 
 def read_delimited(
     blocks: Iterable[bytearray],
-    header: Header,
+    header: TableHeader,
     style: Style,
     fields: Fields,
     name: str,
@@ -53,7 +53,7 @@ def read_delimited(
 class _RowChecker:
     """Turns the text below a header into rows that Arrow cannot misread."""
 
-    def __init__(self, header: Header, style: Style, line_name: LineName) -> None:
+    def __init__(self, header: TableHeader, style: Style, line_name: LineName) -> None:
         self._dialect = header.dialect
         self._width = len(header.names)
         self._plain_rows = header.dialect.plain_rows(self._width)
@@ -153,7 +153,7 @@ class _RowChecker:
         return self._line_name(self._line + count_lines(data, position))
 
 
-def _parse(rows: bytes, header: Header, columns: list[str]) -> pa.Table:
+def _parse(rows: bytes, header: TableHeader, columns: list[str]) -> pa.Table:
     """The given columns of well-formed rows. Columns are named by their numbers."""
     return pyarrow.csv.read_csv(
         pa.BufferReader(rows),

@@ -27,7 +27,7 @@ class Style(NamedTuple):
     """Those that the column of keys may have, whether or not the keys are read."""
 
 
-class Header(NamedTuple):
+class TableHeader(NamedTuple):
     dialect: Dialect
     names: list[str]
     end: int
@@ -44,7 +44,7 @@ class Header(NamedTuple):
 
 def read_header(
     blocks: Iterator[bytearray], style: Style, fields: Fields, name: str
-) -> tuple[Header, bytearray] | None:
+) -> tuple[TableHeader, bytearray] | None:
     """The header and the rest of its block, or None for a blank file."""
     lines = 0
     for block in blocks:
@@ -75,22 +75,22 @@ def _first_rows(block: bytearray, dialect: Dialect) -> Iterator[Row]:
         position = row[1]
 
 
-def _find_header(block: bytearray, tables: dict[Dialect, list[Row]], fields: Fields) -> Header:
+def _find_header(block: bytearray, tables: dict[Dialect, list[Row]], fields: Fields) -> TableHeader:
     """The first row with a text field, by the delimiter that gives the most; else one for the error."""
 
-    def merit(header: Header) -> tuple[int, int]:
+    def merit(header: TableHeader) -> tuple[int, int]:
         found = sum(bool(spellings(wanted.names[0], header.names)) for wanted in fields.texts)
         return found, sum(bool(name.strip()) for name in header.names)
 
     candidates = [
-        Header(dialect, [cell.decode() for cell in cells], end)
+        TableHeader(dialect, [cell.decode() for cell in cells], end)
         for dialect, rows in tables.items()
         for cells, end in _possible_headers(rows)
         if not any(_continues_table(other, end) for other in tables.values())
     ]
     if with_fields := [header for header in candidates if merit(header)[0]]:
         return max(with_fields, key=lambda header: (-header.end, merit(header)))
-    first_line = Header(next(iter(tables)), [block[: block.index(b"\n")].decode()], 0)
+    first_line = TableHeader(next(iter(tables)), [block[: block.index(b"\n")].decode()], 0)
     return max(candidates, key=lambda header: (min(merit(header)[1], 2), -header.end), default=first_line)
 
 
@@ -121,13 +121,13 @@ def _filled(cells: list[bytes]) -> list[int]:
     return [place for place, cell in enumerate(cells) if cell.strip()]
 
 
-def _numbered(block: bytearray, tables: dict[Dialect, list[Row]]) -> Header:
+def _numbered(block: bytearray, tables: dict[Dialect, list[Row]]) -> TableHeader:
     """For a file without a header. The delimiter is the first that cuts the first rows alike."""
     widths = {each: [len(cells) for cells, _ in rows if _filled(cells)] for each, rows in tables.items()}
     cutting = [each for each, found in widths.items() if found and found[0] > 1]
     chosen = next((each for each in cutting if len(set(widths[each])) == 1), next(iter(tables)))
     width = widths[chosen][0] if widths[chosen] else block.count(chosen.delimiter, 0, block.index(b"\n")) + 1
-    return Header(chosen, [str(number + 1) for number in range(width)], 0)
+    return TableHeader(chosen, [str(number + 1) for number in range(width)], 0)
 
 
 def _refuse_column_numbers(names: list[str], fields: Fields, name: str) -> None:

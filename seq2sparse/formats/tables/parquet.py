@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 
 from seq2sparse.arrays.buffers import gather_batches
 from seq2sparse.errors import InputError
-from seq2sparse.formats.tables.columns import Selection, reporting_damage
+from seq2sparse.formats.tables.columns import WantedColumns, reporting_damage
 from seq2sparse.formats.tables.parquet_footer import portions
 from seq2sparse.formats.tables.rows import Fields, Rows
 from seq2sparse.formats.text.decoding import Decoding
@@ -47,7 +47,7 @@ def open_parquet(stream: BinaryIO, metadata: pq.FileMetaData | None = None, **mo
     )
 
 
-def byte_columns(file: pq.ParquetFile, selection: Selection) -> list[int]:
+def byte_columns(file: pq.ParquetFile, selection: WantedColumns) -> list[int]:
     """The numbers of the wanted columns whose values can be long."""
     prefixes = tuple(f"{column}." for column in selection.columns)
     # `file.schema` would make a cycle of references, which keeps the whole footer in memory.
@@ -78,7 +78,7 @@ def read_parquet(
         start, stop, size = part
         groups = (group for group in _groups(stream, size, name) if start <= group.place < stop)
         for file, of_portion in groupby(groups, lambda group: group.file):
-            own, selection = list(of_portion), Selection(file.schema_arrow, fields, name)
+            own, selection = list(of_portion), WantedColumns(file.schema_arrow, fields, name)
             pieces, row = _pieces(stream, file, selection, own, batch_bytes, name), own[0].first_row
             for held in gather_batches(pieces, lambda piece: piece.get_total_buffer_size(), batch_bytes):
                 batch = held[0] if len(held) == 1 else pa.concat_batches(held)
@@ -104,7 +104,7 @@ def _groups(stream: BinaryIO, size: int, name: str) -> Iterator[_Group]:
 def _pieces(
     stream: BinaryIO,
     file: pq.ParquetFile,
-    selection: Selection,
+    selection: WantedColumns,
     groups: list[_Group],
     batch_bytes: int,
     name: str,

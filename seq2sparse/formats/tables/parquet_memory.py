@@ -6,7 +6,7 @@ from typing import BinaryIO
 import numpy as np
 import pyarrow.parquet as pq
 
-from seq2sparse.formats.tables.columns import Selection
+from seq2sparse.formats.tables.columns import WantedColumns
 from seq2sparse.formats.tables.parquet import LONG_ROW_BYTES, byte_columns, column_chunk, open_parquet
 from seq2sparse.formats.tables.parquet_footer import find_footer, portions
 from seq2sparse.formats.writables.vints import read_varints
@@ -23,12 +23,12 @@ def footer_memory(stream: BinaryIO) -> int:
     return _FOOTER_EXPANSION * find_footer(stream).parsed_bytes
 
 
-def page_memory(stream: BinaryIO, selection: Selection) -> int:
+def page_memory(stream: BinaryIO, selection: WantedColumns) -> int:
     """For a page of each wanted column, judged by the first pages of the largest row groups."""
     return max(_page_memory(stream, open_parquet(stream, part), selection) for part, _ in portions(stream))
 
 
-def _page_memory(stream: BinaryIO, file: pq.ParquetFile, selection: Selection) -> int:
+def _page_memory(stream: BinaryIO, file: pq.ParquetFile, selection: WantedColumns) -> int:
     sizes = [file.metadata.row_group(group).total_byte_size for group in range(file.metadata.num_row_groups)]
     large = [group for group, size in enumerate(sizes) if size > _SMALL_GROUP_BYTES]
     examined = nlargest(_GROUPS_EXAMINED, large, sizes.__getitem__)

@@ -16,7 +16,7 @@ CHUNK_BYTES = 1 << 18
 _CHUNKS_AHEAD = 16
 
 
-class Compression(NamedTuple):
+class Compressor(NamedTuple):
     name: str
     extensions: tuple[str, ...]
     signature: bytes
@@ -88,28 +88,28 @@ def _hadoop_frames(algorithm: str, stream: BinaryIO) -> Iterator[Buffer]:
 
 
 _COMPRESSIONS = (
-    Compression("gzip", (".gz", ".gzip"), rb"\x1f\x8b\x08", _gzip),
-    Compression("bzip2", (".bz2",), rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", partial(_with_arrow, "bz2")),
-    Compression(
+    Compressor("gzip", (".gz", ".gzip"), rb"\x1f\x8b\x08", _gzip),
+    Compressor("bzip2", (".bz2",), rb"BZh[1-9](1AY&SY|\x17rE8P\x90)", partial(_with_arrow, "bz2")),
+    Compressor(
         "zstd", (".zst", ".zstd"), rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18", partial(_with_arrow, "zstd")
     ),
-    Compression("xz", (".xz",), rb"\xfd7zXZ\0", _xz),
-    Compression("LZ4", (".lz4",), rb"\x04\x22\x4d\x18", partial(_with_arrow, "lz4")),
+    Compressor("xz", (".xz",), rb"\xfd7zXZ\0", _xz),
+    Compressor("LZ4", (".lz4",), rb"\x04\x22\x4d\x18", partial(_with_arrow, "lz4")),
     # Hadoop's codecs. Arrow's gzip reader also takes zlib's header, and frames begin with their length.
-    Compression("zlib", (".deflate",), rb"x\x9c", partial(_with_arrow, "gzip")),
-    Compression(
+    Compressor("zlib", (".deflate",), rb"x\x9c", partial(_with_arrow, "gzip")),
+    Compressor(
         "zlib", (".deflate",), rb"x[\x01\x5e\xda]", partial(_with_arrow, "gzip"), needs_extension=True
     ),
-    Compression(
+    Compressor(
         "Snappy", (".snappy",), rb"[\0-\x3f]", partial(_hadoop_frames, "snappy"), needs_extension=True
     ),
-    Compression("LZ4", (".lz4",), rb"[\0-\x3f]", partial(_hadoop_frames, "lz4"), needs_extension=True),
+    Compressor("LZ4", (".lz4",), rb"[\0-\x3f]", partial(_hadoop_frames, "lz4"), needs_extension=True),
 )
 COMPRESSED = tuple(dict.fromkeys(extension for row in _COMPRESSIONS for extension in row.extensions))
 _PATTERNS = [(re.compile(row.signature), row) for row in _COMPRESSIONS]
 
 
-def compression_of(head: bytes, name: str) -> Compression | None:
+def compression_of(head: bytes, name: str) -> Compressor | None:
     name = name.lower().rstrip("'\"")  # A name that is not printable comes in quotes.
     for pattern, row in _PATTERNS:
         if pattern.match(head) and (not row.needs_extension or name.endswith(row.extensions)):
@@ -117,7 +117,7 @@ def compression_of(head: bytes, name: str) -> Compression | None:
     return None
 
 
-def inflate(stream: BinaryIO, compression: Compression, name: str) -> Iterator[bytes]:
+def inflate(stream: BinaryIO, compression: Compressor, name: str) -> Iterator[bytes]:
     try:
         yield from _ahead(map(bytes, filter(None, compression.inflate(stream))))
     except FormatError as error:

@@ -19,7 +19,7 @@ _VALUE_BYTES = 8
 _MOST_VARINT_BYTES = 4
 
 
-class Entries(NamedTuple):
+class OrderedEntries(NamedTuple):
     offsets: Ints
     indices: Ints
     values: Floats
@@ -27,7 +27,7 @@ class Entries(NamedTuple):
     """Where the entries of each vector end."""
 
 
-def read_ordered(data: Bytes, starts: Ints, stops: Ints, size: int) -> Entries | None:
+def read_ordered(data: Bytes, starts: Ints, stops: Ints, size: int) -> OrderedEntries | None:
     """`starts` are at the vectors' counts. None unless all are in order, sound and of this `size`."""
     counts, positions = read_varints(data, starts)
     longest = int(varint_sizes(np.array([max(size - 1, 0)]))[0])
@@ -53,7 +53,7 @@ def read_ordered(data: Bytes, starts: Ints, stops: Ints, size: int) -> Entries |
     rises[offsets] = True
     if not rises.all() or in_rows.max(initial=-1) >= size:
         return None
-    return Entries(offsets, in_rows, _by_row(values, lengths).view(np.float64), positions)
+    return OrderedEntries(offsets, in_rows, _by_row(values, lengths).view(np.float64), positions)
 
 
 def _leading(data: Bytes, starts: Ints, counts: Ints, varint_bytes: int) -> Ints:

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from heapq import nlargest
 from typing import NamedTuple
 
-from seq2sparse.formats.tables.columns import Selection, reporting_damage
+from seq2sparse.formats.tables.columns import WantedColumns, reporting_damage
 from seq2sparse.formats.tables.parquet import open_parquet
 from seq2sparse.formats.tables.parquet_memory import footer_memory, page_memory
 from seq2sparse.formats.tables.rows import Fields
@@ -34,7 +34,7 @@ def _parquet_need(file: InputFile, fields: Fields, most_bytes: int) -> Need:
     with open_input(file) as stream, reporting_damage(str(file), "parquet"):
         footer, pages = footer_memory(stream), 0
         if footer <= most_bytes:
-            pages = page_memory(stream, Selection(open_parquet(stream).schema_arrow, fields, str(file)))
+            pages = page_memory(stream, WantedColumns(open_parquet(stream).schema_arrow, fields, str(file)))
     if footer > pages:
         return Need(footer + pages, f"the footer of {file}", "fewer columns")
     return Need(footer + pages, f"a page of {file}", "fewer rows in a row group")

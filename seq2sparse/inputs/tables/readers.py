@@ -6,7 +6,7 @@ from typing import Any, BinaryIO
 
 from seq2sparse.arrays.buffers import bytes_of, gather_batches
 from seq2sparse.errors import InputError
-from seq2sparse.formats.tables.header import HEADER_BYTES, Header, Style, read_header
+from seq2sparse.formats.tables.header import HEADER_BYTES, Style, TableHeader, read_header
 from seq2sparse.formats.tables.json_objects import Located, is_one_a_line, objects_by_line, streamed_objects
 from seq2sparse.formats.tables.rows import Rows, spellings
 from seq2sparse.formats.text.decoding import Decoding
@@ -36,7 +36,7 @@ def xlsx(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
     )
 
 
-def find_header(stream: BinaryIO, file: InputFile, request: Request) -> tuple[Header, bytearray] | None:
+def find_header(stream: BinaryIO, file: InputFile, request: Request) -> tuple[TableHeader, bytearray] | None:
     """Of a CSV or TSV file, or of a workbook's chosen sheet."""
     request = request._replace(batch_bytes=HEADER_BYTES)
     if file.kind == "xlsx":
@@ -61,7 +61,7 @@ def _with_header(blocks: Iterator[bytearray], part: FileRange, request: Request)
 
 
 def _below(
-    header: Header, blocks: Iterator[bytearray], part: FileRange, request: Request, line_name: LineName
+    header: TableHeader, blocks: Iterator[bytearray], part: FileRange, request: Request, line_name: LineName
 ) -> Iterator[Rows]:
     from seq2sparse.formats.tables.delimited import read_delimited
 

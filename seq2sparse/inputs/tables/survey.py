@@ -14,7 +14,7 @@ from seq2sparse.inputs.token_fields import stored_names
 from seq2sparse.options.reading import InputOptions
 
 if TYPE_CHECKING:
-    from seq2sparse.formats.tables.columns import Selection
+    from seq2sparse.formats.tables.columns import WantedColumns
 
 # JSON has no header, so a field that an option names must occur in this much of it.
 FIELD_SEARCH_BYTES = 64 << 20
@@ -95,14 +95,14 @@ def _named(names: Sequence[str], fields: Fields) -> tuple[tuple[str, ...], str |
     return tuple(spelled(wanted)[0] for wanted in fields.texts), next(iter(spelled(fields.key)), None)
 
 
-def _select(stream: BinaryIO, file: InputFile, fields: Fields) -> "Selection":
+def _select(stream: BinaryIO, file: InputFile, fields: Fields) -> "WantedColumns":
     from seq2sparse.formats.tables.arrow_files import OPENERS
-    from seq2sparse.formats.tables.columns import Selection, reporting_damage
+    from seq2sparse.formats.tables.columns import WantedColumns, reporting_damage
     from seq2sparse.formats.tables.parquet import open_parquet
 
     with reporting_damage(str(file), file.kind):
         if file.kind == "parquet":
-            return Selection(open_parquet(stream).schema_arrow, fields, str(file))
+            return WantedColumns(open_parquet(stream).schema_arrow, fields, str(file))
         return OPENERS[file.kind](stream, str(file), fields).selection
 
 

@@ -19,7 +19,7 @@ class Artifact(NamedTuple):
     name: str
     """A regular expression for a top-level name."""
     heads: tuple[bytes, ...] = ()
-    """How the file, or each part in the folder, may begin. With none, only a run's record shows it."""
+    """How the file, or each part in the folder, may begin. With none, only a run's manifest shows it."""
     is_trace: bool = False
     """Whether it shows that its folder holds a run of this command, ours or Mahout's."""
     is_reserved: bool = True
@@ -30,7 +30,7 @@ class Artifact(NamedTuple):
 class Artifacts:
     command: str
     rows: tuple[Artifact, ...]
-    record: str | None = None
+    listed_in: str | None = None
     """The file that lists what was written. It is the first to appear, and the last to go."""
     last: tuple[str, ...] = (names.SUCCESS,)
     """The names that mark a result as complete, in order of appearance. They are the first to go."""
@@ -50,13 +50,13 @@ class Artifacts:
 
     def reserves(self, name: str) -> bool:
         row = self.find(name)
-        return name in (names.SUCCESS, self.record) or bool(row and row.is_reserved)
+        return name in (names.SUCCESS, self.listed_in) or bool(row and row.is_reserved)
 
     def phase(self, name: str) -> int:
         """Names appear in rising order of this, and go in falling order."""
         if name in self.last:
             return 2 + self.last.index(name)
-        return 0 if name == self.record else 1
+        return 0 if name == self.listed_in else 1
 
 
 def checked_name(name: str) -> str:
@@ -98,7 +98,7 @@ VECTOR_RUN = Artifacts(
         Artifact(f"partial-vectors-{_N}|tf-vectors-toprune|tf-vectors-partial", _VECTORS),
         Artifact("stdcalc", (sequencefile(INT, DOUBLE),)),
     ),
-    record=names.MANIFEST,
+    listed_in=names.MANIFEST,
     # A matrix leaves while the vectors are still there to show that it was made from them.
     last=(*ROWID_HEADS, "_model", "vectors.npz", *_RUN_ENDS),
 )
@@ -110,7 +110,7 @@ COOCCUR_RUN = Artifacts(
         Artifact(f"part-r-{_N}", _VECTORS),
         Artifact(rf"part-r-{_N}\.(tsv|parquet)"),
     ),
-    record=names.MANIFEST,
+    listed_in=names.MANIFEST,
     last=_RUN_ENDS,
 )
 PACKED_TEXTS = Artifacts(

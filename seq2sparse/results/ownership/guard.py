@@ -13,8 +13,8 @@ from seq2sparse.formats.file_names import MANIFEST
 from seq2sparse.formats.writables.classes import MAGIC
 from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, VECTOR_RUN, Artifacts, checked_name
 from seq2sparse.results.ownership.inventory import Inventory, begins_with, files_under
+from seq2sparse.results.ownership.provenance import Provenance, describe, read_provenance
 from seq2sparse.results.ownership.reads import Reads
-from seq2sparse.results.ownership.record import Record, describe, read_record
 from seq2sparse.storage.location import Entry, Location, children
 from seq2sparse.storage.publish.single_files import publish_files
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX, is_live_lock
@@ -48,7 +48,7 @@ class FolderGuard:
         if not found.is_dir:
             raise OptionError(f"the output {self.folder} is a file; give -o a folder")
         inventory = Inventory(self.folder, self.artifacts, lambda name: self.overwrite or name in incoming)
-        earlier = inventory.record and inventory.record.command
+        earlier = inventory.provenance and inventory.provenance.command
         if self.command and earlier and earlier != self.command:
             raise OptionError(
                 f"{self.folder} holds a result of {earlier}, which {self.command} would destroy; {_REMOVE}"
@@ -61,13 +61,13 @@ class FolderGuard:
         strangers = {name: file for name in doomed if (file := inventory.stranger(name))}
         if not (self.overwrite and (inventory.has_run or self.is_mahouts)):
             self._protect_strangers(strangers.values(), inventory.has_run)
-        records = self._look_inside(inventory.entries[name] for name in doomed)
-        if not self.command and inventory.record:
+        provenances = self._look_inside(inventory.entries[name] for name in doomed)
+        if not self.command and inventory.provenance:
             # A job has run on what this tool wrote here, so that is now its corpus.
             strangers |= {name: self.folder / name for name in inventory.own if not name.startswith(".")}
-            records.append(inventory.record)
+            provenances.append(inventory.provenance)
         if strangers:
-            self._protect_sources(strangers, [*records, *_records_near(self.reads.named)])
+            self._protect_sources(strangers, [*provenances, *_provenances_near(self.reads.named)])
         return doomed
 
     def describe(self, files: Iterable[str], inputs: Sequence[str]) -> dict[str, Any]:
@@ -75,7 +75,7 @@ class FolderGuard:
         within = self.reads.within[self.folder]
         also_read = [self.folder] if "" in within else [self.folder / name for name in within]
         # A corpus that an earlier run read here stays protected once that run's manifest is replaced.
-        if not self.overwrite and (earlier := read_record(self.folder)):
+        if not self.overwrite and (earlier := read_provenance(self.folder)):
             sources = earlier.sources(self.folder)
             also_read += [place for place in sources if self.folder.contains(place) and place.stat()]
         return describe(self.folder, files, inputs, [*also_read, *self.reads.linked.values()])
@@ -118,9 +118,9 @@ class FolderGuard:
             why = "" if has_run else f", and {self.folder} shows no earlier run of it"
             raise OptionError(f"{self._action} {file}, which this command did not write{why}; {_REMOVE}")
 
-    def _look_inside(self, doomed: Iterable[Entry]) -> list[Record]:
-        """Refuses to remove a live run's files, and gives the records of the finished runs that would go."""
-        records = []
+    def _look_inside(self, doomed: Iterable[Entry]) -> list[Provenance]:
+        """Refuses to remove a live run's files, and gives the provenance of finished runs that would go."""
+        provenances = []
         for entry in doomed:
             if entry.is_dir and self.folder.file_system.is_link(entry.location.path):
                 continue
@@ -130,21 +130,21 @@ class FolderGuard:
                         f"another run is writing in {file.parent}, which this one would remove; "
                         "wait for it to end, or choose another -o"
                     )
-                if file.name == MANIFEST and (record := read_record(file.parent)):
-                    records.append(record)
-        return records
+                if file.name == MANIFEST and (provenance := read_provenance(file.parent)):
+                    provenances.append(provenance)
+        return provenances
 
-    def _protect_sources(self, strangers: Mapping[str, Location], records: list[Record]) -> None:
-        for record in records:
+    def _protect_sources(self, strangers: Mapping[str, Location], provenances: list[Provenance]) -> None:
+        for provenance in provenances:
             sources = Reads((), [self.folder])
-            for place in record.sources(self.folder):
+            for place in provenance.sources(self.folder):
                 sources.note(place)
             for name, place in sources.within[self.folder].items():
                 if (name in strangers or not name) and place.stat():
                     lost = place if name else next(iter(strangers.values()))
                     raise OptionError(
-                        f"{self._action} {lost}, which {record.folder / MANIFEST} names as that run's input; "
-                        f"{_REMOVE}"
+                        f"{self._action} {lost}, which {provenance.folder / MANIFEST} names as that run's "
+                        f"input; {_REMOVE}"
                     )
 
 
@@ -181,13 +181,13 @@ def check_files(
             continue
         _protect_runs(target, reads, exists=bool(found))
         if found:
-            _protect_source(target, _records_near([target, *reads.named]))
+            _protect_source(target, _provenances_near([target, *reads.named]))
             _protect_source(target, _readers_beside(target))
 
 
 def _precious_kind(file: Entry) -> str | None:
     if file.location.name == MANIFEST:
-        return "the record of a run"
+        return "the manifest of a run"
     return "a SequenceFile" if file.size > len(MAGIC) and begins_with(file, [MAGIC + b"\x06"]) else None
 
 
@@ -209,36 +209,36 @@ def _protect_runs(target: Location, reads: Reads, exists: bool) -> None:
                     )
 
 
-def _protect_source(target: Location, records: Iterable[Record]) -> None:
-    for record in records:
-        # The record says exactly what was read in the run's own folder, even if an input lies above it.
-        is_in_run = record.folder.contains(target)
-        for place in record.sources(target):
-            if place.contains(target) and (record.folder.contains(place) or not is_in_run):
+def _protect_source(target: Location, provenances: Iterable[Provenance]) -> None:
+    for provenance in provenances:
+        # The manifest says exactly what was read in the run's own folder, even if an input lies above it.
+        is_in_run = provenance.folder.contains(target)
+        for place in provenance.sources(target):
+            if place.contains(target) and (provenance.folder.contains(place) or not is_in_run):
                 raise OptionError(
-                    f"the output would replace {target}, which {record.folder / MANIFEST} names as that "
+                    f"the output would replace {target}, which {provenance.folder / MANIFEST} names as that "
                     "run's input; choose another name"
                 )
 
 
-def _records_near(places: Iterable[Location]) -> Iterator[Record]:
+def _provenances_near(places: Iterable[Location]) -> Iterator[Provenance]:
     """Those of the runs that these places are, or are part of."""
     sample = islice(places, _MOST_RUNS)
     for folder in {outer for place in sample for outer in _with_parents(place, _RUN_DEPTH + 1)}:
         with suppress(StorageError):  # The folders above may be closed to this user.
-            if record := read_record(folder):
-                yield record
+            if provenance := read_provenance(folder):
+                yield provenance
 
 
-def _readers_beside(file: Location) -> Iterator[Record]:
-    """The records of the runs in the file's own folder that name this very file, as `-i FILE -o out` does."""
+def _readers_beside(file: Location) -> Iterator[Provenance]:
+    """The runs in the file's own folder that name this very file, as `-i FILE -o out` does."""
     with suppress(StorageError):
         folders = (entry.location for entry in children(file.parent) if entry.is_dir)
         for folder in islice(folders, _MOST_RUNS):
             with suppress(StorageError):
-                record = read_record(folder)
-                if record and any(posixpath.basename(text) == file.name for text in record.inputs):
-                    yield record
+                provenance = read_provenance(folder)
+                if provenance and any(posixpath.basename(text) == file.name for text in provenance.inputs):
+                    yield provenance
 
 
 def _with_parents(place: Location, count: int = _RUN_DEPTH) -> Iterator[Location]:

@@ -1,4 +1,4 @@
-"""What a command can be shown to have written in a folder: by a run's record or by content, never by name."""
+"""What a command can be shown to have written in a folder: by a manifest or by content, never by name."""
 
 import json
 import os
@@ -10,7 +10,7 @@ from seq2sparse.errors import InputError
 from seq2sparse.formats.file_names import MANIFEST, SUCCESS, vector_folder
 from seq2sparse.options.weights import WEIGHTS
 from seq2sparse.results.ownership.artifacts import ROWID_HEADS, SPLIT_LIST, Artifacts, checked_name
-from seq2sparse.results.ownership.record import listed_as, read_record
+from seq2sparse.results.ownership.provenance import listed_as, read_provenance
 from seq2sparse.storage.location import Entry, Location, children
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 
@@ -27,7 +27,7 @@ class Inventory:
     def __init__(
         self, folder: Location, artifacts: Artifacts, wanted: Callable[[str], bool] = lambda _: False
     ) -> None:
-        self.folder, self.record = folder, read_record(folder)
+        self.folder, self.provenance = folder, read_provenance(folder)
         self._listed = self._read_list(artifacts)
         recorded = {path.partition("/")[0] for path in self._listed}
 
@@ -47,8 +47,8 @@ class Inventory:
                 has_header = self._examine(entry, row.heads if row else ())
                 is_link = folder.file_system.is_link(entry.location.path)
                 self.has_run |= bool(row and row.is_trace) and has_header and not is_link
-        if self.has_run and artifacts.record == MANIFEST:
-            if MANIFEST in self.entries and not self.record and not _is_json(self.entries[MANIFEST]):
+        if self.has_run and artifacts.listed_in == MANIFEST:
+            if MANIFEST in self.entries and not self.provenance and not _is_json(self.entries[MANIFEST]):
                 self._claim(MANIFEST)  # It is damaged, rather than another tool's.
             if artifacts.find("matrix") and self._has_own_matrix():
                 self._claim(*ROWID_HEADS)
@@ -61,11 +61,11 @@ class Inventory:
         return next(files, None)
 
     def _read_list(self, artifacts: Artifacts) -> set[str]:
-        if artifacts.record == MANIFEST and self.record:
-            kind = "cooccur" if self.record.command == "cooccur" else "seq2sparse"
-            is_ours = kind == artifacts.command or not self.record.command
-            return {MANIFEST, *self.record.files} if is_ours else set()
-        if artifacts.record == SPLIT_LIST and (self.folder / SPLIT_LIST).stat():
+        if artifacts.listed_in == MANIFEST and self.provenance:
+            kind = "cooccur" if self.provenance.command == "cooccur" else "seq2sparse"
+            is_ours = kind == artifacts.command or not self.provenance.command
+            return {MANIFEST, *self.provenance.files} if is_ours else set()
+        if artifacts.listed_in == SPLIT_LIST and (self.folder / SPLIT_LIST).stat():
             return {SPLIT_LIST, *os.fsdecode((self.folder / SPLIT_LIST).read_bytes()).split("\0")}
         return set()
 

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from seq2sparse.formats.file_names import DICTIONARY, MANIFEST, SUCCESS, TOKENS
 from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, ROWID_HEADS, VECTOR_RUN, Artifacts
 from seq2sparse.results.ownership.inventory import Inventory, begins_with
-from seq2sparse.results.ownership.record import MOST_LINKS
+from seq2sparse.results.ownership.provenance import MOST_LINKS
 from seq2sparse.storage.filesystem import FileSystem
 from seq2sparse.storage.location import Entry, Location, children
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX

@@ -45,7 +45,7 @@ class Writer(Protocol):
     def finish(self) -> None: ...
 
 
-class Output(Protocol):
+class OutputModule(Protocol):
     def output_files(self, plan: Plan, writers: list[list[int]]) -> dict[str, OutputFile]:
         """`writers` has, for each part, the tasks that add to it."""
 
@@ -60,8 +60,8 @@ class Output(Protocol):
         """The rows as the files hold them, in batches of at least one."""
 
 
-def output_of(kind: OutputFormat) -> Output:
-    return cast(Output, import_module(f"{__package__}.{kind.name}"))
+def output_of(kind: OutputFormat) -> OutputModule:
+    return cast(OutputModule, import_module(f"{__package__}.{kind.name}"))
 
 
 def all_writers(writers: list[list[int]]) -> list[int]:

@@ -15,7 +15,7 @@ from seq2sparse.engines.threads import map_in_threads
 from seq2sparse.errors import InputError
 from seq2sparse.formats import file_names
 from seq2sparse.formats.exports.rows import KEYS_AND_LABELS, KEYS_ONLY, MatrixRows, RowQueue, labelled_keys
-from seq2sparse.formats.sequencefile.batches import Batch
+from seq2sparse.formats.sequencefile.batches import WritableBatch
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import decode, encode_texts, to_text
@@ -84,7 +84,7 @@ def read_rows(result: Result, files: Sequence[Entry], columns: int, budget: Budg
     table = files[0].location.parent / file_names.ROWS
     stored_fields = RowQueue(read_tables(table) if result.fields else [])
     raw = (
-        Batch(keys[start:stop], values[start:stop], where)
+        WritableBatch(keys[start:stop], values[start:stop], where)
         for file in files
         for keys, values, where in read_batches(file.location, classes.TEXT, classes.VECTOR)
         for start, stop in batches(binary_parts(values)[0], budget.task_bytes // _DECODING_GROWTH)
@@ -96,7 +96,7 @@ def read_rows(result: Result, files: Sequence[Entry], columns: int, budget: Budg
         yield rows._replace(fields=fields)
 
 
-def _decode(columns: int, label_is_in_key: bool, records: Batch) -> MatrixRows:
+def _decode(columns: int, label_is_in_key: bool, records: WritableBatch) -> MatrixRows:
     keys = to_text(decode(classes.TEXT, records.keys, records.where))[0]
     vectors = decode_vectors(records.values, records.where)
     # Mahout gives a vector of unknown size the largest that there is.

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from seq2sparse.arrays.basics import Floats, Ints, Mask
 from seq2sparse.arrays.sorting import integer_order
 from seq2sparse.stages.formulas.weights import Weighting
-from seq2sparse.stages.vectorize.load_documents import Documents
+from seq2sparse.stages.vectorize.load_documents import CountedDocuments
 
 
 class Entries(NamedTuple):
@@ -25,7 +25,9 @@ class Entries(NamedTuple):
 class ShardEntries:
     """`weighting` takes the terms' DFs, and `size` is the number of ids."""
 
-    def __init__(self, documents: Documents, weighting: Callable[[Ints], Weighting], size: int) -> None:
+    def __init__(
+        self, documents: CountedDocuments, weighting: Callable[[Ints], Weighting], size: int
+    ) -> None:
         self._documents, self._weighting, self._size = documents, weighting(documents.dfs), size
         self._in_order = bool(np.all(np.diff(documents.ids[documents.ids >= 0]) > 0))
 
@@ -49,7 +51,7 @@ class ShardEntries:
 class MergedEntries(NamedTuple):
     """Those of one document that filled several shards. They may be millions, so they go in batches."""
 
-    document: Documents
+    document: CountedDocuments
     weighting: Callable[[Ints], Weighting]
     batch_entries: int
 

@@ -13,7 +13,7 @@ from seq2sparse.stages.vectorize.look_up_terms import Lookup
 from seq2sparse.stages.vectorize.shards import Shard
 
 
-class Documents(NamedTuple):
+class CountedDocuments(NamedTuple):
     keys: pa.StringArray
     fields: pa.StructArray | None
     parts: Ints
@@ -28,7 +28,7 @@ class Documents(NamedTuple):
     """`ids` and `dfs` have an item for each local term."""
 
 
-def load_documents(group: Sequence[tuple[Shard, Lookup]]) -> Documents:
+def load_documents(group: Sequence[tuple[Shard, Lookup]]) -> CountedDocuments:
     """`group` is one shard, or the fragments of one document."""
     first, *others = (member for member in group if member[0].documents)
     documents = _load(*first)
@@ -58,8 +58,8 @@ def _wide_enough(numbers: Ints, largest: int) -> Ints:
     return numbers.astype(np.promote_types(numbers.dtype, np.min_scalar_type(largest)), copy=False)
 
 
-def _load(shard: Shard, lookup: Lookup) -> Documents:
-    return Documents(
+def _load(shard: Shard, lookup: Lookup) -> CountedDocuments:
+    return CountedDocuments(
         shard.arrays.strings("keys"),
         shard.fields(),
         shard.part_of_documents(),
@@ -73,7 +73,7 @@ def _load(shard: Shard, lookup: Lookup) -> Documents:
     )
 
 
-def _entries(fragment: Documents) -> tuple[Ints, Ints, Ints]:
+def _entries(fragment: CountedDocuments) -> tuple[Ints, Ints, Ints]:
     """The ids, in order, with their counts and DFs. A fragment's entries are exactly its local terms."""
     known = np.flatnonzero(fragment.ids >= 0)
     order = known.take(integer_order(fragment.ids.take(known)))

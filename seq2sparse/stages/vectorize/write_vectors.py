@@ -34,7 +34,7 @@ from seq2sparse.stages.shared.assemble_files import (
     writers_by_part,
 )
 from seq2sparse.stages.vectorize.entries import MergedEntries, ShardEntries
-from seq2sparse.stages.vectorize.load_documents import Documents, load_documents
+from seq2sparse.stages.vectorize.load_documents import CountedDocuments, load_documents
 from seq2sparse.stages.vectorize.look_up_terms import Lookup
 from seq2sparse.stages.vectorize.shards import Shard, by_document
 
@@ -131,7 +131,7 @@ def _write_share(space: Workspace, recipe: Recipe, share: _Share) -> tuple[Piece
     return out.pieces, (writer.dropped, writer.entries)
 
 
-def _batches(documents: Documents, rows: range, entries: int) -> Iterator[tuple[int, int]]:
+def _batches(documents: CountedDocuments, rows: range, entries: int) -> Iterator[tuple[int, int]]:
     """Ranges of documents, each within one part."""
     for low, high in group_bounds(documents.parts[rows.start : rows.stop]):
         first, last = rows.start + low, rows.start + high
@@ -140,7 +140,7 @@ def _batches(documents: Documents, rows: range, entries: int) -> Iterator[tuple[
 
 
 class _Writer:
-    def __init__(self, recipe: Recipe, plan: Plan, documents: Documents, out: PieceWriter) -> None:
+    def __init__(self, recipe: Recipe, plan: Plan, documents: CountedDocuments, out: PieceWriter) -> None:
         self.dropped = self.entries = 0
         self._recipe, self._documents, self._out = recipe, documents, out
         self.output, self._schema = output_of(recipe.files.output).writer(plan, out), plan.fields

@@ -12,7 +12,7 @@ from seq2sparse.timeouts import in_background
 _POLL_SECONDS = 0.05
 
 
-class Upload(Sink):
+class StreamedPut(Sink):
     """`requests` pulls a body from an iterator, so a thread sends what the caller pushes."""
 
     def __init__(self, send: Callable[[Iterable[bytes]], None]) -> None:

@@ -19,7 +19,7 @@ from seq2sparse.storage.filesystem import Sink, Status
 from seq2sparse.storage.hdfs import kerberos
 from seq2sparse.storage.hdfs.cluster import Cluster
 from seq2sparse.storage.hdfs.transport import DataNodeError, Inode, Transport, Write
-from seq2sparse.storage.hdfs.upload import Upload
+from seq2sparse.storage.hdfs.upload import StreamedPut
 from seq2sparse.storage.hdfs.web_errors import WebErrors
 
 READ_BYTES = 1 << 20
@@ -78,7 +78,7 @@ class WebTransport(Transport):
 
     def create(self, path: str, how: Write) -> Sink:
         # One timeout holds for a whole request, and a short one would break off a long stream.
-        return Upload(lambda chunks: self._send(path, chunks, how._replace(wait=self._cluster.timeout)))
+        return StreamedPut(lambda chunks: self._send(path, chunks, how._replace(wait=self._cluster.timeout)))
 
     def _send(self, path: str, data: bytes | Iterable[bytes], how: Write) -> None:
         """The file's own name must not be fragile, and that of an attempt never is."""

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 from seq2sparse.errors import InputError
 from seq2sparse.formats.file_names import SUCCESS
-from seq2sparse.formats.sequencefile.batches import Batch, header_and_batches
+from seq2sparse.formats.sequencefile.batches import WritableBatch, header_and_batches
 from seq2sparse.formats.sequencefile.reader import Header
 from seq2sparse.inputs import names
 from seq2sparse.inputs.opening import InputFile, open_input
@@ -88,6 +88,6 @@ def is_hidden(name: str) -> bool:
 
 
 @contextmanager
-def open_records(file: InputFile) -> Iterator[tuple[Header, Iterator[Batch]]]:
+def open_records(file: InputFile) -> Iterator[tuple[Header, Iterator[WritableBatch]]]:
     with open_input(file) as stream:
         yield header_and_batches(stream, str(file))

@@ -38,12 +38,12 @@ class Holdout:
         return self.amount
 
 
-class Selection:
+class Picker:
     """Says for the next records of a file which are for the test set, however they are batched."""
 
-    def __init__(self, holdout: Holdout, records: int, size: int) -> None:
+    def __init__(self, holdout: Holdout, records: int, size: int, block_records: int = BLOCK_RECORDS) -> None:
         if holdout.is_random:
-            self._blocks = _random_blocks(records, size, holdout.seed)
+            self._blocks = _random_blocks(records, size, holdout.seed, block_records)
         else:
             start = min(_percent(records, holdout.location), records - size)
             self._blocks = _range_blocks(records, start, start + size)
@@ -89,12 +89,12 @@ def _range_blocks(records: int, start: int, stop: int) -> Iterator[Mask]:
         yield (start <= rows) & (rows < stop)
 
 
-def _random_blocks(records: int, size: int, seed: int) -> Iterator[Mask]:
+def _random_blocks(records: int, size: int, seed: int, block_records: int) -> Iterator[Mask]:
     """Every set of `size` records is as likely, since a block's share of a sample is hypergeometric."""
     # Unlike a Generator's, a RandomState's numbers are the same in every version of NumPy.
     random = np.random.RandomState(seed)
-    for left in range(records, 0, -BLOCK_RECORDS):
-        block = min(left, BLOCK_RECORDS)
+    for left in range(records, 0, -block_records):
+        block = min(left, block_records)
         share = random.hypergeometric(size, left - size, block)
         size -= share
         yield random.permutation(block) < share

@@ -23,7 +23,7 @@ from seq2sparse.formats.text.lines import line_blocks
 from seq2sparse.inputs.opening import InputFile, open_input, read_head
 from seq2sparse.storage.location import Location
 from seq2sparse.tools.mahout.files import NamedFiles, find_inputs, open_records
-from seq2sparse.tools.mahout.holdout import Holdout, Marked, Selection, shuffled
+from seq2sparse.tools.mahout.holdout import Holdout, Marked, Picker, shuffled
 from seq2sparse.tools.mahout.settings import Settings
 from seq2sparse.tools.mahout.split_folders import publish_split, split_outputs
 from seq2sparse.tools.sorting import BUDGET
@@ -110,9 +110,9 @@ class Splitter:
 
 def _marked(sources: Sequence[_Source], holdout: Holdout) -> Iterator[Marked]:
     for source in sources:
-        selection = Selection(holdout, source.records, source.test_records)
+        picker = Picker(holdout, source.records, source.test_records)
         for columns in _read(source.file):
-            yield Marked(columns, selection.take(len(columns[0])))
+            yield Marked(columns, picker.take(len(columns[0])))
 
 
 def _write(batches: Iterable[Marked], layout: Layout | None, targets: Sequence[Location]) -> None:

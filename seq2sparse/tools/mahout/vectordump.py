@@ -14,7 +14,7 @@ from seq2sparse.arrays.buffers import bytes_of, from_list
 from seq2sparse.errors import InputError
 from seq2sparse.formats.cursor import Buffer
 from seq2sparse.formats.exports.dense_csv import SparseCells, dense_lines, text_cells
-from seq2sparse.formats.sequencefile.batches import Batch
+from seq2sparse.formats.sequencefile.batches import WritableBatch
 from seq2sparse.formats.sequencefile.reader import Header
 from seq2sparse.formats.writables.classes import VECTOR
 from seq2sparse.formats.writables.java_numbers import print_floats
@@ -90,17 +90,17 @@ def _other_class(file: InputFile, header: Header, use_key: bool) -> str:
     return other
 
 
-def _chosen(batch: Batch, dump: VectorDump) -> Batch:
+def _chosen(batch: WritableBatch, dump: VectorDump) -> WritableBatch:
     """The records that pass the filter, as vectors without a name always do, with the vectors as values."""
     keys, values = (batch.values, batch.keys) if dump.use_key else (batch.keys, batch.values)
     if dump.names and (names := decode_vectors(values, batch.where).names) is not None:
         wanted = from_list([os.fsencode(name) for name in dump.names])
         passes = pc.or_(pc.is_in(names.view(pa.binary()), wanted), names.is_null())
         keys, values = keys.filter(passes), values.filter(passes)
-    return Batch(keys, values, batch.where)
+    return WritableBatch(keys, values, batch.where)
 
 
-def _heads(key_class: str, batch: Batch, dump: VectorDump) -> pa.StringArray:
+def _heads(key_class: str, batch: WritableBatch, dump: VectorDump) -> pa.StringArray:
     if not dump.print_key:
         return repeated_string("", len(batch.keys))
     keys = print_writables(key_class, batch.keys, batch.where)

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from seq2sparse.tools.mahout.holdout import Holdout, Selection
+from seq2sparse.tools.mahout.holdout import Holdout, Picker
 from tests.support.dumps import EXPECTED, cut_short, write_texts
 from tests.support.running import ok, records, run, snapshot, write_corpus
 
@@ -70,9 +70,9 @@ def test_only_the_seed_decides(monkeypatch):
     assert chosen() == first
 
 
-def test_the_choice_is_exact_and_even_across_blocks(monkeypatch):
-    monkeypatch.setattr("seq2sparse.tools.mahout.holdout.BLOCK_RECORDS", 4)
-    masks = np.array([Selection(Holdout(3, False, True, 100, seed), 10, 3).take(10) for seed in range(1000)])
+def test_the_choice_is_exact_and_even_across_blocks():
+    holdouts = [Holdout(3, False, True, 100, seed) for seed in range(1000)]
+    masks = np.array([Picker(holdout, 10, 3, block_records=4).take(10) for holdout in holdouts])
     assert set(masks.sum(axis=1)) == {3}
     assert masks.mean(axis=0) == pytest.approx(0.3, abs=0.05)
 

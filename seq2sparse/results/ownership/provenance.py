@@ -23,7 +23,7 @@ _SIGNATURE = re.compile(rb'"written_by"\s*:\s*"seq2sparse ')
 
 
 @dataclass(frozen=True)
-class Record:
+class Provenance:
     folder: Location
     command: str | None = None
     files: frozenset[str] = frozenset()
@@ -112,7 +112,7 @@ def describe(
     }
 
 
-def read_record(folder: Location) -> Record | None:
+def read_provenance(folder: Location) -> Provenance | None:
     """None unless the folder has a manifest that seq2sparse wrote."""
     found = (folder / MANIFEST).stat()
     if not found or found.is_dir or found.is_stream or found.size > MAX_MANIFEST_BYTES:
@@ -127,11 +127,11 @@ def read_record(folder: Location) -> Record | None:
         inputs = [text for text in _texts(stored["inputs"]) if text != "-"]
         also_read = _texts(stored.get("also_read", []))
         is_whole = "also_read" in stored and len(also_read) < MOST_LINKS
-        return Record(
+        return Provenance(
             folder, str(command), frozenset(files), inputs, start and str(start), also_read, is_whole
         )
     except (ValueError, LookupError, TypeError, RecursionError):
-        return Record(folder)
+        return Provenance(folder)
 
 
 def _texts(stored: Iterable[Any]) -> list[str]:
