@@ -11,7 +11,8 @@ from seq2sparse.formats.text.compression import compression_of, inflate
 from seq2sparse.inputs.names import is_hidden
 from seq2sparse.storage.changes import unchanged
 from seq2sparse.storage.checksums import open_verified
-from seq2sparse.storage.location import Entry, Location, path_order
+from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.walking import path_order
 
 
 def unpack(archive: Entry, scratch: Location) -> tuple[Entry, Iterator[Member]]:

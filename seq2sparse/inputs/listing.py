@@ -14,8 +14,9 @@ from seq2sparse.formats.signatures import kind_by_name
 from seq2sparse.inputs.names import check_no_table_log, hint_of, is_hidden, role_of
 from seq2sparse.inputs.repeats import Repeats
 from seq2sparse.inputs.streams import is_spooled, is_spooled_archive
-from seq2sparse.storage.location import Entry, Location, walk
+from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
+from seq2sparse.storage.walking import walk
 
 
 class Root(NamedTuple):

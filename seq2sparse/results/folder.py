@@ -10,7 +10,8 @@ from seq2sparse.formats import file_names
 from seq2sparse.options.weights import TFIDF, WEIGHTS
 from seq2sparse.results.manifest import MAHOUTS_FILES, Manifest, read_manifest
 from seq2sparse.storage.changes import unchanged
-from seq2sparse.storage.location import Entry, Location, unbroken
+from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.walking import unbroken
 
 if TYPE_CHECKING:
     from seq2sparse.formats.sequencefile.batches import WritableBatch

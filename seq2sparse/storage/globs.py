@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 
-from seq2sparse.storage.location import Entry, Location, children, unbroken
+from seq2sparse.storage.location import Entry, Location
+from seq2sparse.storage.walking import children, unbroken
 
 _TOKEN = re.compile(r"\\.|\[[!^]?[^]/]+\]|.", re.DOTALL)
 

@@ -13,8 +13,9 @@ import pyarrow.parquet as pq
 import pytest
 
 from seq2sparse.errors import StorageError
-from seq2sparse.storage.location import Piece, walk
+from seq2sparse.storage.location import Piece
 from seq2sparse.storage.resolve import Resolver
+from seq2sparse.storage.walking import walk
 from tests.storage.trees import names, read, write
 
 LARGE = random.Random(1).randbytes(9_000_000)

@@ -5,9 +5,9 @@ from contextlib import contextmanager
 from seq2sparse.results.ownership.artifacts import Artifact, Artifacts
 from seq2sparse.results.ownership.guard import FolderGuard, guarded_files
 from seq2sparse.results.ownership.reads import Reads
-from seq2sparse.storage.location import walk
 from seq2sparse.storage.publish.output import Output
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
+from seq2sparse.storage.walking import walk
 
 ARTIFACTS = Artifacts(
     "test",

@@ -4,8 +4,8 @@ import json
 import shlex
 
 from seq2sparse.engines.budget import Budget
-from seq2sparse.storage.location import walk
 from seq2sparse.storage.resolve import Resolver
+from seq2sparse.storage.walking import walk
 from tests.support.compare import differences
 from tests.support.paths import DATA
 from tests.support.running import ok, records

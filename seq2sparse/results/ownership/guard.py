@@ -15,9 +15,10 @@ from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, VECTOR_RUN, Arti
 from seq2sparse.results.ownership.inventory import Inventory, begins_with, files_under
 from seq2sparse.results.ownership.provenance import Provenance, describe, read_provenance
 from seq2sparse.results.ownership.reads import Reads
-from seq2sparse.storage.location import Entry, Location, children
+from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.single_files import publish_files
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX, is_live_lock
+from seq2sparse.storage.walking import children
 
 # As in wordcount/ngrams/part-r-00000.
 _RUN_DEPTH = 3

@@ -11,8 +11,9 @@ from seq2sparse.formats.file_names import MANIFEST, SUCCESS, vector_folder
 from seq2sparse.options.weights import WEIGHTS
 from seq2sparse.results.ownership.artifacts import ROWID_HEADS, SPLIT_LIST, Artifacts, checked_name
 from seq2sparse.results.ownership.provenance import listed_as, read_provenance
-from seq2sparse.storage.location import Entry, Location, children
+from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
+from seq2sparse.storage.walking import children
 
 _PART = re.compile(r"part-([mr]-)?[0-9]+")
 _HADOOP_LEFTOVER = re.compile(r"/_logs/history/|/_temporary/.*attempt_")

@@ -15,8 +15,9 @@ from typing import Any
 from seq2sparse.errors import Seq2SparseError, StorageError
 from seq2sparse.formats.file_names import MANIFEST, part_name
 from seq2sparse.results.manifest import MAX_MANIFEST_BYTES
-from seq2sparse.storage.location import Location, children
+from seq2sparse.storage.location import Location
 from seq2sparse.storage.resolve import Resolver, recalled
+from seq2sparse.storage.walking import children
 
 MOST_LINKS = 1000
 _SIGNATURE = re.compile(rb'"written_by"\s*:\s*"seq2sparse ')

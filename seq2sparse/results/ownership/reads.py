@@ -9,8 +9,9 @@ from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, ROWID_HEADS, VEC
 from seq2sparse.results.ownership.inventory import Inventory, begins_with
 from seq2sparse.results.ownership.provenance import MOST_LINKS
 from seq2sparse.storage.filesystem import FileSystem
-from seq2sparse.storage.location import Entry, Location, children
+from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
+from seq2sparse.storage.walking import children
 
 # Only a folder with one of these, or an output, is examined for results.
 RUN_MARKS = {MANIFEST, DICTIONARY + "0", VECTOR_RUN.unfinished_flag, COOCCUR_RUN.unfinished_flag}

@@ -12,8 +12,9 @@ from seq2sparse.inputs.opening import InputFile, open_input
 from seq2sparse.inputs.repeats import Repeats
 from seq2sparse.results.ownership.artifacts import SPLIT_LIST, checked_name
 from seq2sparse.results.ownership.reads import Reads
-from seq2sparse.storage.location import Entry, Location, walk
+from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
+from seq2sparse.storage.walking import walk
 from seq2sparse.tools.mahout.settings import Settings
 
 

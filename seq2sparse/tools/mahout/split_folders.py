@@ -15,9 +15,10 @@ from seq2sparse.results.ownership.artifacts import (
 )
 from seq2sparse.results.ownership.guard import FolderGuard
 from seq2sparse.results.ownership.inventory import Inventory, begins_with
-from seq2sparse.storage.location import Location, walk
+from seq2sparse.storage.location import Location
 from seq2sparse.storage.publish.output import Output
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
+from seq2sparse.storage.walking import walk
 from seq2sparse.tools.mahout.files import NamedFiles, is_hidden
 from seq2sparse.tools.mahout.settings import Settings
 
