@@ -34,7 +34,7 @@ def _walk(folder: Location, keep: Callable[[Entry], bool], above: tuple[Location
 
 
 def children(folder: Location) -> Iterator[Entry]:
-    """What a folder holds, in the order of the paths' bytes. Unlike `Location.list`, it suits a million files."""
+    """What a folder holds, in the order of the paths' bytes. Unlike `list`, it suits a million files."""
     with reporting("list", folder):
         listed = folder.file_system.list(folder.path)
         rows = sorted_packed((path_order(name, status.is_dir), name, *status) for name, status in listed)

@@ -71,6 +71,8 @@ def reporting_damage(file: Location) -> Iterator[None]:
     """Our storage's own errors are none of these, and pass."""
     try:
         yield
+    except MemoryError:
+        raise  # Arrow's is an ArrowException too, but says nothing about the file.
     except (pa.ArrowException, zipfile.BadZipFile, OSError, EOFError, ValueError, KeyError) as error:
         cause = " ".join(str(error).split())
         raise InputError(f"{file} is damaged: {cause:.200}; {REMEDY}") from None

@@ -12,6 +12,7 @@ import pytest
 from scipy.sparse import load_npz
 
 import seq2sparse
+from seq2sparse.stages.outputs.row_tables import reporting_damage
 from tests.support.budgets import tiny_budget
 from tests.support.labelled import COUNTS, OUTPUT_FORMATS, assert_holds, counted, labelled_rows, write_table
 from tests.support.matrices import MAHOUT, expected_matrix
@@ -252,3 +253,8 @@ def test_damage_is_named(source, tmp_path, kind, name, damage):
     ok("-i", source, "-o", tmp_path / "out", "--format", kind, *COUNTS)
     damage(tmp_path / "out" / name)
     assert run("export", "-i", tmp_path / "out", "-o", tmp_path / "x.svm").refused(1, name)
+
+
+def test_a_lack_of_memory_is_not_taken_for_damage():
+    with pytest.raises(MemoryError), reporting_damage("part-r-00000.parquet"):
+        raise pa.ArrowMemoryError("malloc failed")
