@@ -87,6 +87,8 @@ def test_scipy_reads_the_npz_file(source, tmp_path, dtype):
     assert matrix.dtype == seq2sparse.load(tmp_path / "out").matrix.dtype == dtype
     ok("export", "-i", tmp_path / "out", "-o", tmp_path / "x.npz")
     assert (tmp_path / "x.npz").read_bytes() == (tmp_path / "out/vectors.npz").read_bytes()
+    ok("-i", source, "-o", tmp_path / "at-once", "--format", "npz", "--dtype", dtype, *COUNTS)
+    assert (tmp_path / "at-once/vectors.npz").read_bytes() == (tmp_path / "x.npz").read_bytes()
 
 
 @pytest.mark.parametrize(
