@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats.input_formats import TABLE_KINDS
 from seq2sparse.formats.signatures import HEAD_BYTES, holds_tokens
+from seq2sparse.formats.tables.header import DELIMITERS
 from seq2sparse.formats.tables.rows import Fields, Wanted, spellings
 from seq2sparse.inputs.opening import InputFile, open_input
 from seq2sparse.inputs.readers import Request
@@ -71,7 +72,7 @@ def _survey_kind(file: InputFile, files: Sequence[InputFile], request: Request) 
     fields = request.fields
     if file.kind == "jsonl":
         return _survey_json((each for each in files if each.kind == "jsonl"), file, request)
-    if file.kind not in (*TABLE_KINDS, "sequencefile"):
+    if file.kind not in (*DELIMITERS, *_WITH_SCHEMA, "sequencefile"):
         return Survey()
     with open_input(file) as stream:
         if file.kind == "sequencefile":
