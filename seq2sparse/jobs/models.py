@@ -28,7 +28,7 @@ from seq2sparse.results.ownership.artifacts import VECTOR_RUN
 from seq2sparse.results.ownership.guard import FolderGuard
 from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.stages.formulas.pruning import Pruning, plan_pruning
-from seq2sparse.stages.vectorize.write_term_files import DICTIONARY, FREQUENCY
+from seq2sparse.stages.vectorize.write.write_term_files import DICTIONARY, FREQUENCY
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.publish.output import Output, scratch_folder
 

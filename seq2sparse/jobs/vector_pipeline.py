@@ -27,9 +27,9 @@ from seq2sparse.stages.vectorize.ngrams import word_candidates
 from seq2sparse.stages.vectorize.order.make_shards import make_shards
 from seq2sparse.stages.vectorize.order.read_splits import Findings
 from seq2sparse.stages.vectorize.shards import Shard, count_documents
-from seq2sparse.stages.vectorize.write_term_files import write_term_files
-from seq2sparse.stages.vectorize.write_token_files import write_token_files
-from seq2sparse.stages.vectorize.write_vectors import Recipe, VectorFiles, write_vectors
+from seq2sparse.stages.vectorize.write.write_term_files import write_term_files
+from seq2sparse.stages.vectorize.write.write_token_files import write_token_files
+from seq2sparse.stages.vectorize.write.write_vectors import Recipe, VectorFiles, write_vectors
 from seq2sparse.storage.location import Location
 
 

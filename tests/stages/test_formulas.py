@@ -21,7 +21,7 @@ from seq2sparse.stages.shared.parts import part_of
 from seq2sparse.stages.vectorize.df import shard_dfs
 from seq2sparse.stages.vectorize.local_terms import find_terms
 from seq2sparse.stages.vectorize.tf import count_terms
-from seq2sparse.stages.vectorize.write_term_files import _utf16_lengths
+from seq2sparse.stages.vectorize.write.write_term_files import _utf16_lengths
 from tests.support import reference
 
 

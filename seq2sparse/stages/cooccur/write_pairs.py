@@ -34,7 +34,7 @@ from seq2sparse.stages.shared.assemble_files import (
     write_files,
     writers_by_part,
 )
-from seq2sparse.stages.vectorize.write_term_files import DICTIONARY
+from seq2sparse.stages.vectorize.write.write_term_files import DICTIONARY
 from seq2sparse.storage.location import Location, Piece
 
 _SUFFIXES = {"tsv": ".tsv", "parquet": ".parquet"}

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from seq2sparse.arrays.basics import Floats, Ints, Mask
 from seq2sparse.arrays.sorting import integer_order
 from seq2sparse.stages.formulas.weights import Weighting
-from seq2sparse.stages.vectorize.load_documents import CountedDocuments
+from seq2sparse.stages.vectorize.write.load_documents import CountedDocuments
 
 
 class Entries(NamedTuple):

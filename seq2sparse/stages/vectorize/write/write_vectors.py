@@ -33,10 +33,10 @@ from seq2sparse.stages.shared.assemble_files import (
     write_files,
     writers_by_part,
 )
-from seq2sparse.stages.vectorize.entries import MergedEntries, ShardEntries
-from seq2sparse.stages.vectorize.load_documents import CountedDocuments, load_documents
 from seq2sparse.stages.vectorize.look_up_terms import Lookup
 from seq2sparse.stages.vectorize.shards import Shard, by_document
+from seq2sparse.stages.vectorize.write.entries import MergedEntries, ShardEntries
+from seq2sparse.stages.vectorize.write.load_documents import CountedDocuments, load_documents
 
 _REASONS = ("no tokens", "no term in the dictionary", "every term pruned")
 _LAST_ROUND_CUTS = 4
