@@ -139,7 +139,7 @@ def _has_vectors(folder: Location) -> bool:
     try:
         result = Result(folder)
     except InputError:
-        return False  # The guard judges what is not a run.
+        return False  # It is not a run, so the output's guard decides whether it may be replaced.
     return bool(
         result.manifest.counts.get("vectors") if result.manifest else result.vector_files(result.weight)
     )

@@ -177,7 +177,7 @@ def _local_driver(
 ) -> Iterator[Driver]:
     run = keywords.run
     with ExitStack() as stack:
-        # The workers start while this process looks at the input, which seldom finds that they are too many.
+        # The workers start while this process examines the input. Only seldom must fewer be started then.
         engine = stack.enter_context(LocalEngine(started := min(budget.workers, useful)))
         budget = with_room_to_read(budget, run.memory, corpus)
         if budget.workers < started:

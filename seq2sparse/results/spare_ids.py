@@ -22,7 +22,7 @@ SPARE = f"{WORK_PREFIX}ids"
 
 def folder_with_ids(run: Location) -> Location:
     """The run's own folder, or else its spare copy."""
-    # The first file of a dictionary is the first to go and the last to appear.
+    # Publishing removes dictionary.file-0 first and adds it last, so with it the dictionary is whole.
     if not _is_unfinished(run) or (run / f"{file_names.DICTIONARY}0").stat():
         return run
     if (run / SPARE).stat():

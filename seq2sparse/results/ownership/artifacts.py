@@ -99,7 +99,7 @@ VECTOR_RUN = Artifacts(
         Artifact("stdcalc", (sequencefile(INT, DOUBLE),)),
     ),
     listed_in=names.MANIFEST,
-    # A matrix leaves while the vectors are still there to show that it was made from them.
+    # rowid's files are removed before the vectors, which are the proof that they belong to this run.
     last=(*ROWID_HEADS, "_model", "vectors.npz", *_RUN_ENDS),
 )
 COOCCUR_RUN = Artifacts(

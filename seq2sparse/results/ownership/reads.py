@@ -59,7 +59,8 @@ class Reads:
                     name, kept = path[len(prefix) :].partition("/")[0], self.within[output]
                     # If the whole output is read, -ow is refused, and nothing but a result is replaced.
                     is_spare = "" in kept and len(kept) > _MOST_KEPT and not self._writes.find(name)
-                    if not is_spare and not name.startswith(WORK_PREFIX):  # The latter is a stream's copy.
+                    # All that is read in our own work folder is the copy of a stream.
+                    if not is_spare and not name.startswith(WORK_PREFIX):
                         kept.setdefault(name, place)
 
     def _follow_links(self, file_system: FileSystem, path: str) -> tuple[str, tuple[str, ...]]:
