@@ -17,6 +17,8 @@ _PROCESS_OVERHEAD = 96 * MIB
 _EXPANSION = 20
 # Larger tasks are no faster, and balance worse.
 _MOST_TASK_BYTES = 64 * MIB
+# What a task may add to a process that has not given back its free memory.
+_LEAST_HEADROOM = 52 * MIB
 _CGROUP = Path("/sys/fs/cgroup")
 
 
@@ -59,7 +61,7 @@ def plan_budget(workers: int | None, memory: int | None, client_bytes: int = 0) 
     workers = min(workers, memory // least)
     share = memory // workers - client_bytes
     task_bytes = min((share - _PROCESS_OVERHEAD) // _EXPANSION, _MOST_TASK_BYTES)
-    return Budget(workers, task_bytes, int(0.6 * share), client_bytes)
+    return Budget(workers, task_bytes, share - max(share // 4, _LEAST_HEADROOM), client_bytes)
 
 
 def usable_cores() -> int:

@@ -39,13 +39,15 @@ class _Chain:
 class Spill:
     """All the segments of one kind. There must be at least one, which may be empty."""
 
-    def __init__(self, driver: Driver, segments: Iterable[Segment]) -> None:
-        segments = list(segments)
+    def __init__(self, driver: Driver, segments: Iterable[Segment], *, by_key: bool = False) -> None:
+        """With `by_key` a task will read each key, so a piece is tiny, and merging pays much sooner."""
+        segments, fan_in = list(segments), driver.space.budget.fan_in
         self._driver, self._schema = driver, segments[0].schema
         self._chains = [_Chain([segment]) for segment in segments if segment.first_keys]
         self._files = [segment.location for segment in segments]
-        while len(self._chains) > driver.space.budget.fan_in:
-            self._merge_some()
+        most = max(2, fan_in // 4) if by_key else fan_in
+        while len(self._chains) > most:
+            self._merge_some(1 if by_key else most)
 
     def ranges(
         self,
@@ -100,8 +102,8 @@ class Spill:
                 ranges.append(whole)
         return ranges or [self._select(chains, None, None)]
 
-    def _merge_some(self) -> None:
-        """Merges adjacent chains, as few as it takes.
+    def _merge_some(self, goal: int) -> None:
+        """Merges adjacent chains, as few as it takes to leave `goal` of them.
 
         Each task reads from every chain, so with too many of them the reads would grow with the square of
         the data.
@@ -109,7 +111,7 @@ class Spill:
         budget = self._driver.space.budget
         groups: list[list[_Chain]] = []
         rest = self._chains
-        while len(rest) > 1 and (excess := len(groups) + len(rest) - budget.fan_in) > 0:
+        while len(rest) > 1 and (excess := len(groups) + len(rest) - goal) > 0:
             count = min(excess + 1, budget.fan_in)
             groups.append(rest[:count])
             rest = rest[count:]

@@ -112,3 +112,15 @@ def test_long_keys_stay_out_of_the_index(fan_in, tmp_path):
     parts = [part.read()["key"].to_pylist() for part in Spill(driver, segments).ranges()]
     assert list(chain(*parts)) == sorted(chain(*keys))
     assert max(sum(map(len, part)) for part in parts) <= 2 * driver.space.budget.task_bytes
+
+
+@pytest.mark.parametrize("fan_in", [2, 12, 64])
+def test_a_spill_that_is_read_by_key_gives_each_key_in_few_pieces(fan_in, tmp_path):
+    driver = job_in(tmp_path, 20_000, fan_in)
+    segments = [
+        write_segment(driver.space, table(key=np.arange(30), place=np.full(30, n))) for n in range(40)
+    ]
+    spill = Spill(driver, segments, by_key=True)
+    for rows in map(spill.with_key, range(30)):
+        assert rows.read()["place"].to_pylist() == list(range(40))
+        assert len(rows.pieces) <= 4

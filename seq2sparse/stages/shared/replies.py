@@ -54,7 +54,7 @@ class Reply:
 
 class Replies:
     def __init__(self, driver: Driver, segments: Sequence[Segment], slot_firsts: Ints) -> None:
-        self._spill = Spill(driver, segments)
+        self._spill = Spill(driver, segments, by_key=True)
         self._slots = write_arrays(driver.space, firsts=slot_firsts)
 
     def to(self, shard: int) -> Reply:

@@ -110,7 +110,8 @@ def build_dictionary(
     _check_size(size, dfs.total(), removed, max(result.highest_count for result in results), options)
     slot_firsts = np.append(0, firsts[:-1].reshape(2, -1).T)
     replies = Replies(driver, [result.replies for result in results], slot_firsts)
-    return Dictionary(replies, Spill(driver, [result.owned for result in results]), size, dfs, removed)
+    owned = Spill(driver, [result.owned for result in results], by_key=True)
+    return Dictionary(replies, owned, size, dfs, removed)
 
 
 def _check_size(

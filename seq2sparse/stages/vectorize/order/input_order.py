@@ -49,7 +49,9 @@ def count_in_input_order(
 ) -> tuple[list[Counted], list[Segment], Findings]:
     """The shards, in which each record is a document, and the segments of their keys."""
     budget, expansion = driver.space.budget, counting.options.expansion
-    split_bytes = budget.share(corpus.size, expansion)
+    # A split's last shard is part empty. So once tasks are many enough to balance, each makes several.
+    long_split_bytes = budget.share(corpus.size, expansion / 4, least_tasks=16 * budget.workers)
+    split_bytes = max(budget.share(corpus.size, expansion), long_split_bytes)
     splits = plan_splits(corpus, split_bytes)
     shard_bytes = max(1, budget.task_bytes // expansion)
     half_a_share = max(split_bytes, corpus.size // (2 * budget.workers))
