@@ -1,8 +1,10 @@
 """Renews the files that follow from the declared options. A test keeps them current."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from seq2sparse import cli
+from seq2sparse.commands.shared.parsing import Flag
 from seq2sparse.options.by_job import JOBS, job_options
 from seq2sparse.options.declaration import options_of
 from seq2sparse.options.groups import VectorOptions
@@ -12,11 +14,12 @@ ROOT = Path(__file__).resolve().parents[1]
 INTRODUCTION = """\
 # Options
 
-Each command's `--help`, and the [API's keywords](#keywords). `python scripts/generate.py` renews this page.
+Every flag, with its keyword in the [Python API](api.md). A command's `--help` has the same text, and
+examples. `python scripts/generate.py` writes this page.
 
-A flag is a whole word, and `--flag=value` also works. An option given twice takes its last value, unless its
-help says that it may be repeated. `-Dname=value` may stand anywhere. Exit code 0 means a complete result, 1 a
-failed run, 2 a bad command line, and 128 + n the signal n.
+`--flag=value` also works. A flag given twice takes its last value, unless it may be repeated. In Python a
+switch is a bool, a repeated flag a list, and `properties` a dict. `stop_words` and `vocabulary` also take
+the words themselves.
 """
 KEYWORDS_HEAD = '''\
 """The API's keywords, for type checkers. `python scripts/generate.py` writes this file from `options`."""
@@ -27,7 +30,7 @@ from typing import TypeAlias, TypedDict
 
 AnyPath: TypeAlias = str | os.PathLike[str]
 '''
-FUNCTIONS = {job: "vectorize" if job == "seq2sparse" else job for job in JOBS}
+MAIN_JOB = "seq2sparse"
 
 
 def annotations(job: str) -> dict[str, str]:
@@ -37,21 +40,49 @@ def annotations(job: str) -> dict[str, str]:
     }
 
 
+def help_records(word: str) -> dict[tuple[str, str], Flag]:
+    """A command's flags, by their two columns in --help."""
+    command = cli.load_command(word)
+    context = command.make_context(word, [], resilient_parsing=True)
+    return {
+        record: flag
+        for flag in command.params
+        if isinstance(flag, Flag) and (record := flag.get_help_record(context))
+    }
+
+
+def table(word: str, records: dict[tuple[str, str], Flag]) -> str:
+    rows = [["Flag", "Keyword", "Meaning"]]
+    for (spellings, text), flag in records.items():
+        keyword = f"`{flag.name}`" if word in JOBS and flag.name in job_options(word) else ""
+        rows.append([f"`{spellings}`", keyword, " ".join(text.replace("\\", "\\\\").split())])
+    if word not in JOBS:
+        rows = [[spellings, text] for spellings, _, text in rows]
+    lines = ["| " + " | ".join(cell.replace("|", "\\|") for cell in row) + " |" for row in rows]
+    return "\n".join([lines[0], "|---" * len(rows[0]) + "|", *lines[1:], ""])
+
+
+def listed(flags: Iterable[Flag]) -> str:
+    return ", ".join(f"`{flag.opts[0]}`" for flag in flags)
+
+
 def reference() -> str:
-    sections = [INTRODUCTION]
+    """The main job's flags have their rows once. The other commands only name them."""
+    main = help_records(MAIN_JOB)
+    parts = [INTRODUCTION, "## The main job\n"]
+    for group in dict.fromkeys(flag.group for flag in main.values()):
+        in_group = {record: flag for record, flag in main.items() if flag.group == group}
+        parts += [f"### {group}\n", table(MAIN_JOB, in_group)]
     for word in cli.COMMANDS:
-        command = cli.load_command(word)
-        name = word if word == "seq2sparse" else f"seq2sparse {word}"
-        text = command.get_help(command.make_context(name, [], resilient_parsing=True))
-        sections.append(f"## {word}\n\n```text\n{text}\n```\n")
-    rows: dict[str, list[str]] = {}
-    for job, function in FUNCTIONS.items():
-        for keyword, option in job_options(job).items():
-            kind = option.kind.annotation.replace(" | ", " or ").replace("AnyPath", "path")
-            rows.setdefault(f"| `{keyword}` | `{option.flags.split()[0]}` | `{kind}` |", []).append(function)
-    table = [f"{row} {'all' if len(jobs) == len(JOBS) else ', '.join(jobs)} |" for row, jobs in rows.items()]
-    head = ["## Keywords", "", "| Keyword | Flag | Type | Jobs |", "|---|---|---|---|"]
-    return "\n".join([*sections, *head, *table, ""])
+        if word == MAIN_JOB:
+            continue
+        records = help_records(word)
+        shared = listed(flag for record, flag in records.items() if record in main)
+        lacking = listed(flag for record, flag in main.items() if record not in records)
+        takes = min(f"the main job's {shared}", f"all the main job's flags but {lacking}", key=len)
+        own = {record: flag for record, flag in records.items() if record not in main}
+        parts += [f"## {word}\n", f"Takes {takes}. Its own are:\n", table(word, own)]
+    return "\n".join(parts)
 
 
 def typed_keywords() -> str:

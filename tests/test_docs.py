@@ -51,13 +51,23 @@ def test_links_lead_somewhere(page):
 def test_generated_files_are_current():
     for path, content in runpy.run_path(str(ROOT / "scripts" / "generate.py"))["FILES"].items():
         assert (ROOT / path).read_text() == content(), "run python scripts/generate.py"
-    assert ok("--help").out in (ROOT / "docs" / "options.md").read_text()
+
+
+@pytest.mark.parametrize("word", cli.COMMANDS)
+def test_the_reference_has_each_flag_with_its_help(word):
+    page = (ROOT / "docs" / "options.md").read_text().replace("\\\\", "\\").replace("\\|", "|")
+    main, *others = page.split("\n## ")[1:]
+    rows = (main + "".join(section for section in others if section.startswith(f"{word}\n"))).splitlines()
+    for flag in cli.load_command(word).params:
+        if flag.name != "version" and not flag.hidden:
+            spelled = [row for row in rows if re.match(rf"\| `([^`]* )?{flag.opts[0]}[ ,`]", row)]
+            assert any(flag.help in row for row in spelled), flag.opts
+    assert page.count("Where scratch files go") == 1
 
 
 @pytest.mark.parametrize("word", list(cli.COMMANDS)[1:])
 def test_each_command_has_an_example_and_a_section(word):
     help_text = ok(word, "--help").out
-    assert help_text in (ROOT / "docs" / "options.md").read_text()
     assert f"  seq2sparse {word} " in help_text.partition("Example")[2]
     assert word in ok("--help").out
     assert any(word in anchors(page) for page in PAGES if page.name != "options.md")

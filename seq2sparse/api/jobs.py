@@ -1,4 +1,4 @@
-"""The Python API: the three jobs. docs/api.md lists the keywords."""
+"""The Python API: the three jobs. docs/options.md lists the keywords."""
 
 from collections.abc import Iterable
 from typing import Unpack

@@ -23,7 +23,7 @@ Examples:
 @flags.declared(job="cooccur")
 @flags.quiet
 def command(inputs: tuple[str, ...], output: str, quiet: bool, **keywords: Any) -> None:
-    """Counts how often each word is near each other word on a line.
+    """Counts how often each word is near each other word.
 
     \b
     Where N(a, b) is how often b is a neighbour of a, and T is the sum of all counts:

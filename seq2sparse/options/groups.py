@@ -66,7 +66,7 @@ class VectorOptions:
         "-xs --maxDFSigma",
         _SIGMAS,
         None,
-        "That limit in standard deviations, instead of -x. Negative is off.",
+        "In place of -x: the highest DF, in standard deviations. Negative is off.",
     )
     compact: bool = option(
         "--compact",
@@ -203,7 +203,7 @@ class PairOptions:
     )
     min_support: int = option("-s --minSupport", whole(0), 1, "Take rarer words out of the text.")
     max_terms: int | None = option(
-        "--maxTerms", whole(1), None, "Take all but this many of the most frequent words out of the text."
+        "--maxTerms", whole(1), None, "Leave only the N most frequent words in the text."
     )
     min_count: int = option(
         "--minCount", whole(0), 1, "Leave rarer pairs out of the output, but not out of the totals."
@@ -262,7 +262,7 @@ class FileOptions:
         "-chunk --chunkSize",
         _CHUNK,
         100 * MIB,
-        "Size of a dictionary file, taken as at least 100, the default, and at most 10000.",
+        "Size of a dictionary file. Held between 100, the default, and 10000.",
         keyword="chunk_size",
         only_for=VECTOR_JOBS,
         shows_default=False,
@@ -294,7 +294,11 @@ class FileOptions:
         absent=False,
     )
     skip: tuple[str, ...] = option(
-        "--skip", _FOLDERS, (), f"Folders not to write, of {','.join(SKIPPABLE)}.", only_for=VECTOR_JOBS
+        "--skip",
+        _FOLDERS,
+        (),
+        f"Do not write {' or '.join(SKIPPABLE)}. Give both as a comma list.",
+        only_for=VECTOR_JOBS,
     )
     compression: Compression | None = None
     """From Hadoop's properties."""

@@ -79,7 +79,7 @@ class InputOptions:
         "-c --charset",
         _CHARSET,
         "utf-8",
-        "The encoding of text files and of binary text. The variable is for text files alone.",
+        "The encoding of the text. The variable applies only to text files.",
         variables=("SEQ2SPARSE_CHARSET",),
     )
     decode_errors: str | None = option(

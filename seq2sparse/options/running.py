@@ -48,7 +48,8 @@ class RunOptions:
         "--tempDir",
         PATH,
         None,
-        "Where scratch files go. By default, inside the output folder, if that is local or Spark runs.",
+        "Where scratch files go. By default, in the output folder if it is local or Spark is used, and "
+        "otherwise in the system's temporary folder.",
         metavar="FOLDER",
         variables=("SEQ2SPARSE_TEMP_DIR", "SEQ2SPARSE_TEMPDIR"),
     )
