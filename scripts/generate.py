@@ -7,8 +7,8 @@ from seq2sparse import cli
 from seq2sparse.commands.shared.parsing import Flag
 from seq2sparse.options.by_job import JOBS, job_options
 from seq2sparse.options.declaration import options_of
-from seq2sparse.options.groups import VectorOptions
 from seq2sparse.options.tokens import AnalyzerSpec
+from seq2sparse.options.vectors import VectorOptions
 
 ROOT = Path(__file__).resolve().parents[1]
 INTRODUCTION = """\

@@ -12,8 +12,8 @@ from seq2sparse.api.keywords import AnyPath, StorageKeywords
 from seq2sparse.arrays.basics import Floats, Ints, offsets_of, to_numpy
 from seq2sparse.formats.exports.rows import MatrixRows, RowQueue
 from seq2sparse.formats.tables.fields import LABEL
-from seq2sparse.options.groups import WEIGHT
 from seq2sparse.options.kinds import whole
+from seq2sparse.options.vectors import WEIGHT
 from seq2sparse.results.folder import Result
 from seq2sparse.storage.location import Location
 from seq2sparse.storage.resolve import Resolver

@@ -9,8 +9,9 @@ from seq2sparse.commands.shared import flags
 from seq2sparse.commands.shared.parsing import MahoutCommand
 from seq2sparse.commands.shared.streams import STANDARD_OUTPUT, refuse_compressed_name
 from seq2sparse.errors import OptionError
-from seq2sparse.options.groups import DTYPE, WEIGHT
+from seq2sparse.options.files import DTYPE
 from seq2sparse.options.kinds import whole
+from seq2sparse.options.vectors import WEIGHT
 
 if TYPE_CHECKING:
     from seq2sparse.tools.export import Exported

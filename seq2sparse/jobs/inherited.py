@@ -9,9 +9,9 @@ from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats.file_names import MANIFEST, TOKENS
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.options.declaration import options_of
-from seq2sparse.options.groups import VectorOptions
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.tokens import AnalyzerSpec
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.options.weights import WEIGHTS
 from seq2sparse.results.folder import Result
 from seq2sparse.results.manifest import Manifest, read_manifest

@@ -23,9 +23,10 @@ from seq2sparse.formats.writables.vectors import NAMED, SEQUENTIAL, decode_vecto
 from seq2sparse.inputs.discover import Corpus, discover
 from seq2sparse.inputs.splits import plan_splits, read_texts
 from seq2sparse.jobs import vector_pipeline
-from seq2sparse.options.groups import SKIPPABLE, FileOptions, VectorOptions
+from seq2sparse.options.files import SKIPPABLE, FileOptions
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.options.tokens import AnalyzerSpec
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.results.folder import Result, read_batches
 from seq2sparse.stages.vectorize.match_model import SpilledModel
 from seq2sparse.storage.location import Location

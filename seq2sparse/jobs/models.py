@@ -21,8 +21,9 @@ from seq2sparse.jobs import start
 from seq2sparse.jobs.inherited import model_options, with_keywords
 from seq2sparse.jobs.open_model import open_model
 from seq2sparse.jobs.run_context import publish
-from seq2sparse.options.groups import SKIPPABLE, FileOptions, VectorOptions
+from seq2sparse.options.files import SKIPPABLE, FileOptions
 from seq2sparse.options.keywords import Keywords
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.results.folder import Result
 from seq2sparse.results.ownership.artifacts import VECTOR_RUN
 from seq2sparse.results.ownership.guard import FolderGuard

@@ -5,8 +5,8 @@ from seq2sparse.formats.file_names import FREQUENCY
 from seq2sparse.formats.writables.classes import INT, LONG
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.jobs.mahout_model import check_flags
-from seq2sparse.options.groups import VectorOptions
 from seq2sparse.options.keywords import Keywords
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.results.folder import Result, read_batches
 from seq2sparse.stages.vectorize.match_model import SpilledModel, load_model
 

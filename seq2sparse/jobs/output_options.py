@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from seq2sparse.errors import OptionError
 from seq2sparse.formats.file_names import TF_VECTORS
-from seq2sparse.options.groups import SKIPPABLE, FileOptions, VectorOptions
+from seq2sparse.options.files import SKIPPABLE, FileOptions
 from seq2sparse.options.keywords import Keywords
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.options.weights import COUNTS
 
 

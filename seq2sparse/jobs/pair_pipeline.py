@@ -5,7 +5,8 @@ from seq2sparse.engines.workspace import Driver
 from seq2sparse.errors import EmptyResultError
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.jobs.input_counts import input_counts
-from seq2sparse.options.groups import FileOptions, PairOptions
+from seq2sparse.options.files import FileOptions
+from seq2sparse.options.pairs import PairOptions
 from seq2sparse.results.summary import PairSummary
 from seq2sparse.stages.cooccur.choose_words import choose_words
 from seq2sparse.stages.cooccur.count_pairs import count_pairs

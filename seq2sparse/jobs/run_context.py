@@ -22,9 +22,10 @@ from seq2sparse.inputs.streams import spool
 from seq2sparse.jobs.executors import check_reach, cluster_budget
 from seq2sparse.jobs.reading_budget import with_room_to_read
 from seq2sparse.jobs.useful_workers import useful_workers
-from seq2sparse.options.groups import PairOptions, VectorOptions
 from seq2sparse.options.keywords import Keywords
+from seq2sparse.options.pairs import PairOptions
 from seq2sparse.options.reading import InputOptions
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.results.manifest import encode_manifest
 from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, VECTOR_RUN
 from seq2sparse.results.ownership.guard import FolderGuard

@@ -16,10 +16,11 @@ from seq2sparse.jobs.input_defaults import analyzer_of, with_input_defaults
 from seq2sparse.jobs.output_options import vector_files
 from seq2sparse.jobs.run_context import open_run
 from seq2sparse.jobs.stable_ids import IdSource, with_given_columns
-from seq2sparse.options.groups import PairOptions, VectorOptions
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.output_formats import SEQUENCEFILE
+from seq2sparse.options.pairs import PairOptions
 from seq2sparse.options.tokens import AnalyzerSpec
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.results.folder import Result
 from seq2sparse.results.summary import PairSummary, VectorSummary
 

@@ -5,8 +5,9 @@ import math
 from seq2sparse.analysis.languages import LANGUAGES
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.limits import MIB
-from seq2sparse.options.groups import PairOptions, VectorOptions
+from seq2sparse.options.pairs import PairOptions
 from seq2sparse.options.tokens import AnalyzerSpec
+from seq2sparse.options.vectors import VectorOptions
 
 # This much input takes one worker about a tenth of a second.
 _WORTH_SAVING_BYTES = 4 * MIB

@@ -10,7 +10,8 @@ from seq2sparse.engines.workspace import Driver
 from seq2sparse.formats import file_names
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.jobs.input_counts import input_counts
-from seq2sparse.options.groups import FileOptions, VectorOptions
+from seq2sparse.options.files import FileOptions
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.results.folder import Result
 from seq2sparse.results.summary import VectorSummary
 from seq2sparse.spill.merge import Spill

@@ -4,9 +4,11 @@ from dataclasses import replace
 from functools import cache
 
 from seq2sparse.options.declaration import HEADINGS, Option, options_of
-from seq2sparse.options.groups import FileOptions, PairOptions, VectorOptions
+from seq2sparse.options.files import FileOptions
+from seq2sparse.options.pairs import PairOptions
 from seq2sparse.options.reading import InputOptions
 from seq2sparse.options.running import RunOptions
+from seq2sparse.options.vectors import VectorOptions
 
 # By command word: the group that decides the job's numbers, with its defaults.
 JOBS: dict[str, VectorOptions | PairOptions] = {

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from seq2sparse.formats.writables.classes import Compression, codec_class
 from seq2sparse.options.declaration import options_of
-from seq2sparse.options.groups import FileOptions, PairOptions, VectorOptions
+from seq2sparse.options.files import FileOptions
 from seq2sparse.options.habits import PRESETS
 from seq2sparse.options.kinds import choice
+from seq2sparse.options.pairs import PairOptions
 from seq2sparse.options.running import RunOptions
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.options.weights import TFIDF
 from seq2sparse.storage import resolve
 

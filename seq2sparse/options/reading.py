@@ -6,7 +6,7 @@ from seq2sparse.errors import OptionError
 from seq2sparse.formats.input_formats import INPUT_FORMATS
 from seq2sparse.formats.text.decoding import Decoding, find_encoding
 from seq2sparse.options.declaration import option
-from seq2sparse.options.groups import VECTOR_JOBS
+from seq2sparse.options.files import VECTOR_JOBS
 from seq2sparse.options.kinds import NAME, NAMES, SWITCH, TEXT, choice
 
 _CHARSET = TEXT._replace(

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
     from seq2sparse.arrays.basics import Floats
-    from seq2sparse.options.groups import VectorOptions
+    from seq2sparse.options.vectors import VectorOptions
 
 TF_FACTORS = ("sqrt", "raw", "log", "binary")
 IDF_FACTORS = ("lucene", "smooth", "plain", "none")

@@ -8,8 +8,9 @@ from typing import Any, TypeVar
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats.file_names import MANIFEST
 from seq2sparse.options.declaration import REQUIRED, options_of
-from seq2sparse.options.groups import FileOptions, VectorOptions
+from seq2sparse.options.files import FileOptions
 from seq2sparse.options.tokens import AnalyzerSpec
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.options.weights import WEIGHTS
 from seq2sparse.storage.location import Location
 from seq2sparse.version import __version__

@@ -3,8 +3,9 @@ from types import SimpleNamespace
 import pytest
 
 from seq2sparse.jobs.useful_workers import useful_workers
-from seq2sparse.options.groups import PairOptions, VectorOptions
+from seq2sparse.options.pairs import PairOptions
 from seq2sparse.options.tokens import AnalyzerSpec
+from seq2sparse.options.vectors import VectorOptions
 
 
 def corpus(size, files=1, is_local=True):

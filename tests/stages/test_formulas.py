@@ -11,7 +11,7 @@ import pytest
 
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.errors import EmptyResultError
-from seq2sparse.options.groups import VectorOptions
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.options.weights import TFIDF
 from seq2sparse.stages.formulas.association import log_likelihood_ratio, pmi
 from seq2sparse.stages.formulas.norms import normalize

@@ -16,7 +16,7 @@ from seq2sparse.arrays.basics import offsets_of, to_numpy
 from seq2sparse.arrays.sorting import sort_integers
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.errors import EmptyResultError
-from seq2sparse.options.groups import PairOptions
+from seq2sparse.options.pairs import PairOptions
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import group_rows
 from seq2sparse.spill.segments import KeyRange, Segment

@@ -15,7 +15,7 @@ import numpy as np
 from seq2sparse.arrays.basics import Ints, group_starts, to_arrow, to_numpy
 from seq2sparse.arrays.sorting import integer_order
 from seq2sparse.engines.workspace import Driver, Workspace
-from seq2sparse.options.groups import PairOptions
+from seq2sparse.options.pairs import PairOptions
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import group_sums
 from seq2sparse.spill.segments import KeyRange, Segment, table, write_segment

@@ -20,7 +20,7 @@ from seq2sparse.arrays.basics import Ints, to_arrow
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.inputs.splits import Split, plan_splits, read_texts
-from seq2sparse.options.groups import PairOptions
+from seq2sparse.options.pairs import PairOptions
 from seq2sparse.spill.array_files import ArrayFile, write_arrays
 from seq2sparse.spill.segments import Segment, write_segment
 from seq2sparse.stages.shared.replies import candidate_rows

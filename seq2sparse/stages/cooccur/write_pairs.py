@@ -21,7 +21,8 @@ from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import encode_ints, encode_texts
 from seq2sparse.formats.writables.vector_writer import VectorEncoder
-from seq2sparse.options.groups import FileOptions, PairOptions
+from seq2sparse.options.files import FileOptions
+from seq2sparse.options.pairs import PairOptions
 from seq2sparse.spill.segments import KeyRange, table
 from seq2sparse.stages.cooccur.count_pairs import PairCounts
 from seq2sparse.stages.formulas.association import pmi, relative_frequency, smoothed_total

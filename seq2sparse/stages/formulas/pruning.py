@@ -11,7 +11,7 @@ import numpy as np
 
 from seq2sparse.arrays.basics import Ints, Mask
 from seq2sparse.errors import EmptyResultError
-from seq2sparse.options.groups import VectorOptions
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.options.weights import WEIGHTS
 from seq2sparse.stages.shared.histograms import Histogram
 from seq2sparse.stages.vectorize.df import sigma

@@ -3,7 +3,7 @@
 import numpy as np
 
 from seq2sparse.arrays.basics import Floats, Ints
-from seq2sparse.options.groups import VectorOptions
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.options.weights import WEIGHTS
 from seq2sparse.stages.formulas.norms import normalize
 

@@ -9,8 +9,9 @@ import pyarrow as pa
 from seq2sparse.arrays.basics import Mask
 from seq2sparse.engines.budget import Budget
 from seq2sparse.formats.exports.rows import MatrixRows
-from seq2sparse.options.groups import FileOptions, VectorOptions
+from seq2sparse.options.files import FileOptions
 from seq2sparse.options.output_formats import OutputFormat
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.results.folder import Result
 from seq2sparse.stages.shared.assemble_files import OutputFile, PieceWriter
 from seq2sparse.storage.location import Entry

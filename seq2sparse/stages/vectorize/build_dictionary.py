@@ -16,7 +16,7 @@ from seq2sparse.arrays.basics import offsets_of
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.errors import EmptyResultError, InputError
 from seq2sparse.limits import MAX_TERMS
-from seq2sparse.options.groups import VectorOptions
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.segments import Segment
 from seq2sparse.stages.formulas.pruning import Pruning

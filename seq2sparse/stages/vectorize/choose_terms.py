@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from seq2sparse.engines.workspace import Driver
-from seq2sparse.options.groups import VectorOptions
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.segments import Segment
 from seq2sparse.stages.formulas.pruning import Pruning, plan_pruning, pruned_terms, refuse_empty_vectors

@@ -18,7 +18,8 @@ from seq2sparse.arrays.basics import Ints, binary_parts, to_arrow, to_numpy
 from seq2sparse.engines.workspace import Workspace
 from seq2sparse.errors import InputError
 from seq2sparse.formats.file_names import TOKENS
-from seq2sparse.options.groups import FileOptions, VectorOptions
+from seq2sparse.options.files import FileOptions
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.spill.array_files import write_arrays
 from seq2sparse.spill.segments import Segment, table, write_segments
 from seq2sparse.stages.shared.replies import candidate_rows

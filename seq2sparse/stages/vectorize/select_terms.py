@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow as pa
 
 from seq2sparse.arrays.basics import Floats, Ints, Mask, to_arrow, to_numpy
-from seq2sparse.options.groups import VectorOptions
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.spill.order import Groups, group_rows
 from seq2sparse.spill.segments import KeyRange
 from seq2sparse.stages.formulas.association import log_likelihood_ratio

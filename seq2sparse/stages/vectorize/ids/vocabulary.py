@@ -14,7 +14,7 @@ from seq2sparse.arrays.buffers import from_list
 from seq2sparse.engines.workspace import Driver
 from seq2sparse.errors import InputError
 from seq2sparse.formats.exports.name_lists import decode_names
-from seq2sparse.options.groups import VectorOptions
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.spill.array_files import write_arrays
 from seq2sparse.stages.vectorize.ids.known_terms import TermList, batch_bytes
 from seq2sparse.stages.vectorize.local_terms import LocalTerms

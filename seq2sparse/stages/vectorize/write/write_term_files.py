@@ -20,7 +20,8 @@ from seq2sparse.formats.exports.name_lists import encode_names
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables import classes
 from seq2sparse.formats.writables.coding import encode_doubles, encode_ints, encode_longs, encode_texts
-from seq2sparse.options.groups import FileOptions, VectorOptions
+from seq2sparse.options.files import FileOptions
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.spill.array_files import ArrayFile, write_arrays
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.segments import KeyRange

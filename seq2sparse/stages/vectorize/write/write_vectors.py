@@ -20,7 +20,8 @@ from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.formats import file_names
 from seq2sparse.formats.exports.rows import KEYS_AND_LABELS, KEYS_ONLY, MatrixRows, labelled_keys
 from seq2sparse.formats.tables.fields import FieldTypes
-from seq2sparse.options.groups import FileOptions, VectorOptions
+from seq2sparse.options.files import FileOptions
+from seq2sparse.options.vectors import VectorOptions
 from seq2sparse.options.weights import COUNTS
 from seq2sparse.stages.formulas.pruning import Pruning
 from seq2sparse.stages.formulas.weights import Weighting

@@ -1,45 +1,29 @@
-"""The options that decide a job's numbers and files. Names follow Mahout's long flags."""
+"""The options that decide the terms and the vectors. Names follow Mahout's long flags."""
 
 import math
 from dataclasses import dataclass, field
-from typing import Any
 
 from seq2sparse.errors import OptionError
-from seq2sparse.formats.file_names import TF_VECTORS, TOKENS
-from seq2sparse.formats.writables.classes import Compression
-from seq2sparse.limits import MAX_HASH_BITS, MAX_NGRAM_SIZE, MAX_REDUCERS, MAX_WINDOW, MIB
+from seq2sparse.limits import MAX_HASH_BITS, MAX_NGRAM_SIZE
 from seq2sparse.options.declaration import option
 from seq2sparse.options.habits import PRESETS
-from seq2sparse.options.kinds import NAMES, NUMBER, PATH, POWER, SWITCH, TEXT, choice, whole
-from seq2sparse.options.output_formats import OUTPUT_FORMATS, SEQUENCEFILE, OutputFormat
+from seq2sparse.options.kinds import NUMBER, PATH, POWER, SWITCH, TEXT, choice, whole
 from seq2sparse.options.tokens import AnalyzerSpec
 from seq2sparse.options.vocabulary import VOCABULARY
 from seq2sparse.options.weights import IDF_FACTORS, TF_FACTORS, WEIGHTS
-
-SKIPPABLE = (TOKENS, TF_VECTORS)
-VECTOR_JOBS = ("seq2sparse", "transform")
 
 
 def _weight_name(spelling: str) -> str:
     return spelling.lower().replace("tf-idf", "tfidf")
 
 
-def _skipped(given: Any) -> tuple[str, ...]:
-    names = [name.strip() for names in NAMES.convert(given) for name in names.split(",")]
-    return tuple(choice(SKIPPABLE).checked("--skip", name) for name in names)
-
-
 WEIGHT = choice(WEIGHTS)._replace(
     fits=lambda name: TEXT.fits(name) and _weight_name(name) in WEIGHTS, convert=_weight_name
 )
-DTYPE = choice(("float64", "float32"))
 # A negative number is Mahout's way to say "off".
 _SIGMAS = NUMBER._replace(convert=lambda sigmas: None if sigmas < 0 else float(sigmas))
 _K1 = NUMBER._replace(wanted="a number of at least 0", fits=lambda k1: NUMBER.fits(k1) and k1 >= 0)
 _B = NUMBER._replace(wanted="a number from 0 to 1", fits=lambda b: NUMBER.fits(b) and 0 <= b <= 1)
-# Scripts pass 1 and then read only dictionary.file-0, so Mahout's clamp stays.
-_CHUNK = whole(-(1 << 31))._replace(convert=lambda size: min(max(size, 100), 10_000) * MIB, metavar="MIB")
-_FOLDERS = NAMES._replace(fits=lambda given: all(map(TEXT.fits, NAMES.convert(given))), convert=_skipped)
 
 
 @dataclass(frozen=True)
@@ -186,123 +170,3 @@ class VectorOptions:
         if self.hash_bits:  # With no dictionary, only the DFs can tell `transform` which columns were kept.
             limited |= self.min_support > 1 or self.max_terms is not None
         return limited or WEIGHTS[self.weight].idf is not None
-
-
-@dataclass(frozen=True)
-class PairOptions:
-    """What decides the co-occurrence table."""
-
-    HEADING = "Pairs"
-
-    analyzer: AnalyzerSpec = field(default_factory=lambda: AnalyzerSpec("whitespace"))
-    window: int = option(
-        "--window", whole(1, MAX_WINDOW), 2, "Neighbours on each side. Also -Dneighbor.window=N."
-    )
-    context: str = option(
-        "--context", choice(("line", "paragraph", "document")), "line", "What a window never reaches out of."
-    )
-    min_support: int = option("-s --minSupport", whole(0), 1, "Take rarer words out of the text.")
-    max_terms: int | None = option(
-        "--maxTerms", whole(1), None, "Leave only the N most frequent words in the text."
-    )
-    min_count: int = option(
-        "--minCount", whole(0), 1, "Leave rarer pairs out of the output, but not out of the totals."
-    )
-    measure: str = option(
-        "--measure", choice(("relative", "count", "ppmi")), "relative", "Each pair's value."
-    )
-    smoothing: float = option(
-        "--smoothing", NUMBER, 1.0, "For ppmi: the power of each neighbour's total. 0.75 is usual."
-    )
-    shift: float = option("--shift", NUMBER, 1.0, "For ppmi: subtract log2 K from each value.", metavar="K")
-    format: str = option(
-        "--format", choice(("text", "tsv", "parquet", "vectors")), "text", "The part files' format."
-    )
-
-    def __post_init__(self) -> None:
-        if not 0 < self.smoothing <= 1:
-            raise OptionError(f"--smoothing is {self.smoothing:g}: give a power above 0 and up to 1")
-        if self.shift < 1:
-            raise OptionError(f"--shift is {self.shift:g}: give 1, which shifts nothing, or more")
-        if self.measure != "ppmi" and (self.smoothing, self.shift) != (1, 1):
-            raise OptionError("--smoothing and --shift change only PPMI: give --measure ppmi")
-
-    @property
-    def limits_words(self) -> bool:
-        return self.min_support > 1 or self.max_terms is not None
-
-
-@dataclass(frozen=True)
-class FileOptions:
-    """How a result is laid out in files."""
-
-    HEADING = "Input and output"
-
-    output_format: str = option(
-        "--format",
-        choice(OUTPUT_FORMATS),
-        SEQUENCEFILE.name,
-        "Mahout's files, or only the final vectors and the model.",
-        keyword="format",
-        only_for=VECTOR_JOBS,
-        absent=SEQUENCEFILE.name,
-    )
-    dtype: str = option(
-        "--dtype",
-        DTYPE,
-        "float64",
-        "The type of the values in npz and parquet.",
-        only_for=VECTOR_JOBS,
-        absent="float64",
-    )
-    num_reducers: int = option(
-        "-nr --numReducers", whole(1, MAX_REDUCERS), 1, "Part files to divide the result into."
-    )
-    chunk_bytes: int = option(
-        "-chunk --chunkSize",
-        _CHUNK,
-        100 * MIB,
-        "Size of a dictionary file. Held between 100, the default, and 10000.",
-        keyword="chunk_size",
-        only_for=VECTOR_JOBS,
-        shows_default=False,
-    )
-    row_order: str | None = option(
-        "--rowOrder",
-        choice(("key", "input")),
-        None,
-        "The order of the rows. By default key for SequenceFiles, as in Mahout, and otherwise input.",
-        heading="Vectors",
-        only_for=VECTOR_JOBS,
-        absent="key",
-    )
-    keep_empty: bool | None = option(
-        "--keepEmpty/--dropEmpty",
-        SWITCH,
-        None,
-        "Whether a document without terms gives an empty vector. By default, only SequenceFiles drop it.",
-        heading="Vectors",
-        only_for=("seq2sparse",),
-    )
-    query: bool = option(
-        "--query",
-        SWITCH,
-        False,
-        "Write plain counts, whose dot product with a BM25 vector is that document's score.",
-        heading="Vectors",
-        only_for=("transform",),
-        absent=False,
-    )
-    skip: tuple[str, ...] = option(
-        "--skip",
-        _FOLDERS,
-        (),
-        f"Do not write {' or '.join(SKIPPABLE)}. Give both as a comma list.",
-        only_for=VECTOR_JOBS,
-    )
-    compression: Compression | None = None
-    """From Hadoop's properties."""
-
-    @property
-    def output(self) -> OutputFormat:
-        return OUTPUT_FORMATS[self.output_format]
