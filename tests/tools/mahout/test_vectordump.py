@@ -183,7 +183,7 @@ class TestTheDumpsFile:
 
     @pytest.mark.parametrize(
         ("name", "words"),
-        [("dictionary.file-0", "SequenceFile"), ("_run.json", "record"), ("d.txt.gz", "does not compress")],
+        [("dictionary.file-0", "SequenceFile"), ("_run.json", "manifest"), ("d.txt.gz", "does not compress")],
     )
     def test_refusals(self, tmp_path, command, name, words):
         (tmp_path / "_run.json").write_text("{}")
