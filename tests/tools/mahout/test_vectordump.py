@@ -207,5 +207,5 @@ def test_a_runs_folder_gives_its_final_vectors_and_its_terms(tmp_path):
     (tmp_path / "ours" / "tf-vectors" / "part-r-00001").unlink()
     assert run("vectordump", "-i", "ours").refused(1, "part-r-00001 is missing")
     ok("-i", source, "-o", "matrix", "--format", "npz")
-    assert run("vectordump", "-i", "matrix").refused(1, "--format npz", "export -o FILE.jsonl")
+    assert run("vectordump", "-i", "matrix").refused(1, "--format npz", "export -i FOLDER -o FILE.jsonl")
     ok("export", "-i", "matrix", "-o", "rows.jsonl")
