@@ -7,8 +7,6 @@ import click
 
 from seq2sparse.commands.shared import flags
 from seq2sparse.commands.shared.parsing import MahoutCommand, given
-from seq2sparse.commands.shared.report import run_and_report
-from seq2sparse.jobs import start
 
 _EPILOG = """\b
 Examples:
@@ -30,4 +28,7 @@ def command(inputs: tuple[str, ...], output: str, quiet: bool, **keywords: Any) 
       relative = N(a, b) / sum of N(a, *)
       ppmi     = log2(N(a, b) * T / (sum of N(a, *) * sum of N(*, b))), where that is positive
     """
+    from seq2sparse.commands.shared.report import run_and_report
+    from seq2sparse.jobs import start
+
     run_and_report(partial(start.cooccur, inputs, output, given(keywords)), output, quiet)

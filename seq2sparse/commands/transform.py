@@ -7,8 +7,6 @@ import click
 
 from seq2sparse.commands.shared import flags
 from seq2sparse.commands.shared.parsing import MahoutCommand, given
-from seq2sparse.commands.shared.report import run_and_report
-from seq2sparse.jobs import start
 
 _EPILOG = """\b
 Examples:
@@ -30,4 +28,7 @@ def command(model: str, inputs: tuple[str, ...], output: str, quiet: bool, **key
     output give those of that run: they are checked against the model's own vectors. A document with no known
     term gets an empty vector.
     """
+    from seq2sparse.commands.shared.report import run_and_report
+    from seq2sparse.jobs import start
+
     run_and_report(partial(start.transform, model, inputs, output, given(keywords)), output, quiet)

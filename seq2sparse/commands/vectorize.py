@@ -7,8 +7,6 @@ import click
 
 from seq2sparse.commands.shared import flags
 from seq2sparse.commands.shared.parsing import MahoutCommand, given
-from seq2sparse.commands.shared.report import run_and_report
-from seq2sparse.jobs import start
 from seq2sparse.version import __version__
 
 _EPILOG = """\b
@@ -42,4 +40,7 @@ def command(inputs: tuple[str, ...], output: str, quiet: bool, **keywords: Any) 
     By default, a term that occurs tf times in a document, and in df of N documents, has the weight
       sqrt(tf) * (ln(N / (df + 1)) + 1)
     """
+    from seq2sparse.commands.shared.report import run_and_report
+    from seq2sparse.jobs import start
+
     run_and_report(partial(start.vectorize, inputs, output, given(keywords)), output, quiet)

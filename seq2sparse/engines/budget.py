@@ -76,9 +76,7 @@ def usable_cores() -> int:
 
 
 def _free_memory() -> int:
-    import psutil
-
-    free = psutil.virtual_memory().available
+    free = _available_memory()
     # A cgroup's usage includes the page cache, which the kernel gives back, so only the rest is taken.
     for controller, limit_file, used_field in [
         ("", "memory.max", "anon"),
@@ -90,6 +88,15 @@ def _free_memory() -> int:
             if limit.isdigit():
                 free = min(free, int(limit) - int(used[1] if used else 0))
     return free
+
+
+def _available_memory() -> int:
+    # Importing psutil would delay the start of every worker.
+    if found := re.search(r"^MemAvailable: +(\d+) kB", _read(Path("/proc/meminfo")), re.MULTILINE):
+        return int(found[1]) << 10
+    import psutil
+
+    return int(psutil.virtual_memory().available)
 
 
 def _cgroup_numbers(controller: str, *files: str) -> list[list[int]]:

@@ -7,10 +7,6 @@ from typing import NamedTuple
 
 from seq2sparse.errors import OptionError, missing_extra
 from seq2sparse.storage.filesystem import FileSystem
-from seq2sparse.storage.hdfs.cluster import describe_cluster
-from seq2sparse.storage.hdfs.remote import RemoteFileSystem
-from seq2sparse.storage.s3.bucket import Bucket
-from seq2sparse.storage.s3.objects import S3FileSystem
 
 
 class Storage(NamedTuple):
@@ -25,12 +21,18 @@ class Storage(NamedTuple):
 
 
 def _hdfs(scheme: str, authority: str, properties: Mapping[str, str]) -> FileSystem:
+    from seq2sparse.storage.hdfs.cluster import describe_cluster
+    from seq2sparse.storage.hdfs.remote import RemoteFileSystem
+
     if scheme == "hdfs" and not find_spec("hdfs_native"):
         raise missing_extra("hdfs://", "hdfs")
     return RemoteFileSystem(describe_cluster(scheme, authority, properties))
 
 
 def _s3(scheme: str, authority: str, _properties: Mapping[str, str]) -> FileSystem:
+    from seq2sparse.storage.s3.bucket import Bucket
+    from seq2sparse.storage.s3.objects import S3FileSystem
+
     # It is not repeated, since it may be the first half of key:secret@bucket.
     if not re.fullmatch(r"[\w.-]{1,255}", authority, re.ASCII):
         raise OptionError(

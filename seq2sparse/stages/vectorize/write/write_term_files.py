@@ -104,14 +104,11 @@ def _write_entries(
     ids, scores = to_numpy(rows["key"]).astype(np.int64), to_numpy(rows["score"])
     terms, encoded_ids, dfs = encode_texts(rows["term"]), encode_ints(ids), encode_longs(to_numpy(rows["df"]))
     with PieceWriter(space) as out:
-
-        def write_chunks(name: str, layout: Layout, chunks: Ints, keys: pa.Array, values: pa.Array) -> None:
-            for start, stop in group_bounds(chunks):
-                out.write(f"{name}{chunks[start]}", layout.encode(keys[start:stop], values[start:stop]))
-
         if not options.hash_bits:
             chunks = first_chunk + np.searchsorted(cuts, np.arange(len(rows)), "right")
-            write_chunks(file_names.DICTIONARY, DICTIONARY, chunks, terms, encoded_ids)
+            for start, stop in group_bounds(chunks):
+                records = DICTIONARY.encode(terms[start:stop], encoded_ids[start:stop])
+                out.write(f"{file_names.DICTIONARY}{chunks[start]}", records)
             if not files.output.is_mahouts:
                 out.write(file_names.TERMS, [encode_names(rows["term"])])
             path, layout = _wordcount(options, files)
@@ -122,10 +119,13 @@ def _write_entries(
             )
             out.write(path, layout.encode(terms, counts))
         if options.uses_df:
-            out.write(_DF_PART, replace(FREQUENCY, compression=files.compression).encode(encoded_ids, dfs))
-            write_chunks(
-                file_names.FREQUENCY, FREQUENCY, ids // _frequencies_per_chunk(files), encoded_ids, dfs
-            )
+            chunks = ids // _frequencies_per_chunk(files)
+            for start, stop in group_bounds(chunks):
+                some = encoded_ids[start:stop], dfs[start:stop]
+                plain = list(FREQUENCY.encode(*some))
+                out.write(f"{file_names.FREQUENCY}{chunks[start]}", plain)
+                compressed = replace(FREQUENCY, compression=files.compression)
+                out.write(_DF_PART, compressed.encode(*some) if files.compression else plain)
     costs = _TERM_BYTES + 2 * _utf16_lengths(rows["term"])
     return _Written(out.pieces, write_arrays(space, costs=costs), int(costs.sum()))
 

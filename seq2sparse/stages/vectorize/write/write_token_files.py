@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from functools import partial
 
 from seq2sparse.engines.workspace import Driver, Workspace
-from seq2sparse.formats.exports.matrices import write_parquet
 from seq2sparse.formats.file_names import TOKENS, fields_of_part, part_name
 from seq2sparse.formats.tables.fields import FieldTypes
 from seq2sparse.stages.shared.tokenize import complete_file
@@ -28,6 +27,8 @@ def write_token_files(driver: Driver, shards: Sequence[Shard], field_types: Fiel
 
 
 def _write_fields(space: Workspace, field_types: FieldTypes, shard: Shard) -> Piece:
+    from seq2sparse.formats.exports.matrices import write_parquet
+
     table = field_types.restore(shard.fields()).add_column(0, "key", shard.arrays.strings("keys"))
     with complete_file(space) as (location, file):
         write_parquet(file, table.schema, [table], space.budget.task_bytes)
