@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 from scipy.sparse import load_npz
+from sklearn.feature_extraction.text import HashingVectorizer
 
 import seq2sparse
 from seq2sparse.errors import InputError
@@ -21,6 +22,7 @@ from tests.support.paths import DATA, ROOT
 from tests.support.running import ok, run, vectors, write_corpus
 
 STORED = DATA / "stored"
+VERSIONS = range(1, FORMAT_VERSION + 1)
 # In corpus.seq every term of these dictionaries is in 2 of the 4 documents.
 IDF = log(4 / 3) + 1
 # With banana and date as stop words, /b/4 has no term left. -n INF divides by the largest weight.
@@ -50,6 +52,12 @@ NEW_VECTORS = {
     "transform": MATRICES["transform"],
     "ngrams": {"/a/5": {"apple": 1} | dict.fromkeys(["the", "red", "red apple"], sqrt(1 / 2)), "/b/6": {}},
 }
+# The rows of table.csv: "tea tea pot", "", "pot cup" and "tea cup". The second does not count in N.
+TEXTS = ["tea tea pot", "", "pot cup", "tea cup"]
+COUNTS = [[0, 1, 2], [0, 0, 0], [1, 1, 0], [1, 0, 1]]
+# Each term is in 2 of 3 documents, whose mean length is 7/3.
+BM25 = [[log(1.6) * tf / (tf + 1.2 * (0.25 + 0.75 * sum(row) * 3 / 7)) for tf in row] for row in COUNTS]
+TABLES = {"fields": [[sqrt(tf) for tf in row] for row in COUNTS], "npz": BM25, "parquet": COUNTS}
 READERS = {
     "transform": ["transform", "--model", "run", "-i", STORED / "new.seq", "-o", "out"],
     "export": ["export", "-i", "run", "-o", "x.npz"],
@@ -68,8 +76,8 @@ def close_to(expected):
     return {key: pytest.approx(row, rel=1e-6) for key, row in expected.items()}
 
 
-def copy_of(name):
-    return Path(shutil.copytree(STORED / "v1" / name, "run"))
+def copy_of(name, version=1):
+    return Path(shutil.copytree(STORED / f"v{version}" / name, "run"))
 
 
 def check_refused(readers, *words):
@@ -83,9 +91,10 @@ def check_refused(readers, *words):
     assert [path.name for path in Path().iterdir()] == ["run"]
 
 
+@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize("name", MATRICES)
-def test_load_and_export(name):
-    assert rows(*seq2sparse.load(copy_of(name))) == close_to(MATRICES[name])
+def test_load_and_export(name, version):
+    assert rows(*seq2sparse.load(copy_of(name, version))) == close_to(MATRICES[name])
     ok(*READERS["export"])
     lists = [Path(f"x.npz.{kind}.jsonl").read_text().splitlines() for kind in ("keys", "terms")]
     keys, terms = (list(map(json.loads, lines)) for lines in lists)
@@ -93,11 +102,30 @@ def test_load_and_export(name):
     assert json.loads(ok(*READERS["stats"], "--json").out)["vectors"] == len(MATRICES[name])
 
 
+@pytest.mark.parametrize("version", VERSIONS)
 @pytest.mark.parametrize("name", NEW_VECTORS)
-def test_transform(name):
-    copy_of(name)
+def test_transform(name, version):
+    copy_of(name, version)
     ok(*READERS["transform"])
     assert vectors("out") == close_to(NEW_VECTORS[name])
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_stored_table_keeps_its_rows_labels_and_model(name):
+    loaded = seq2sparse.load(copy_of(name, 2))
+    assert (loaded.keys, loaded.terms) == (["10", "9", "2", "1"], ["cup", "pot", "tea"])
+    assert (loaded.labels.tolist(), loaded.fields["price"].tolist()) == ([1, 0, 0, 1], [2.5, 1, 3, 4])
+    ok("transform", "--model", "run", "-i", STORED / "table.csv", "-o", "out")
+    ok(*READERS["export"])
+    in_memory = seq2sparse.Model.load("run").transform(TEXTS)
+    for matrix in (loaded.matrix, seq2sparse.load("out").matrix, load_npz("x.npz"), in_memory):
+        assert matrix.toarray().tolist() == [pytest.approx(row, rel=1e-6) for row in TABLES[name]]
+
+
+def test_a_stored_hashed_run_keeps_its_columns():
+    expected = HashingVectorizer(n_features=16, alternate_sign=False, norm=None).transform(TEXTS)
+    assert (seq2sparse.load(copy_of("hashed", 2)).matrix != expected).nnz == 0
+    assert (seq2sparse.Model.load("run").transform(TEXTS) != expected).nnz == 0
 
 
 def test_the_format_that_is_written_today_is_stored():

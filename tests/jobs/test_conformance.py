@@ -77,14 +77,14 @@ def test_command_lines_from_peoples_scripts(line, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["jsonl", "parquet"])
-def test_tables_give_mahouts_output(kind, tmp_path):
+def test_tables_give_mahouts_output_under_its_defaults(kind, tmp_path):
     source = DATA / "inputs" / "small.jsonl"
     if kind == "parquet":
         import pyarrow.json
         import pyarrow.parquet
 
         pyarrow.parquet.write_table(pyarrow.json.read_json(source), source := tmp_path / "small.parquet")
-    ok("-i", source, "-o", tmp_path / "out")
+    ok("-i", source, "-o", tmp_path / "out", "--rowOrder", "key", "--dropEmpty", "--normalize", "none")
     assert list(differences(DATA / "expected" / "default", tmp_path / "out")) == []
 
 
