@@ -338,3 +338,10 @@ def test_a_users_files_with_the_names_of_a_split_are_kept():
 
 def test_a_repeated_input_is_never_dropped():
     refused("stats -i model --input=model", "one --input")
+
+
+@pytest.mark.parametrize("path", ["X/tfidf-vectors/part-r-00077", "X/tokenized-documents/part-m-00077"])
+def test_a_file_is_not_a_runs_for_being_named_like_its_parts(path):
+    do(WRITERS["main"])
+    mine(path)
+    refused(WRITERS["main"], path, "did not write")

@@ -16,6 +16,7 @@ from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 from seq2sparse.storage.walking import children
 
 _PART = re.compile(r"part-([mr]-)?[0-9]+")
+_PARQUET = b"PAR1"
 _HADOOP_LEFTOVER = re.compile(r"/_logs/history/|/_temporary/.*attempt_")
 
 
@@ -75,7 +76,10 @@ class Inventory:
         name, has_header = top.location.name, False
         for file in files_under(top):
             path = file.location.relative_to(self.folder)
-            if self._listed.intersection([name, path, listed_as(path)]):
+            # A shared entry does not say which numbers the run wrote, so the content must show it.
+            if self._listed.intersection([name, path]) or (
+                listed_as(path) in self._listed and begins_with(file, [*heads, _PARQUET])
+            ):
                 self.own.add(name)
             elif not _holds_data(file) or _HADOOP_LEFTOVER.search(path):
                 continue

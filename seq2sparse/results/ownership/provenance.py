@@ -91,9 +91,8 @@ def _place(text: str, base: Location, near: Location) -> Location | None:
 
 
 def listed_as(path: str) -> str:
-    """The parts in a folder share one entry, since their number may depend on the workers."""
-    folder, slash, name = path.rpartition("/")
-    return folder + slash + re.sub(r"[0-9]{5,}", "N", name) if folder else name
+    """The parts of the tokens share one entry, since their number depends on the workers."""
+    return re.sub(r"part-m-[0-9]{5,}", "part-m-N", path)
 
 
 def describe(
