@@ -14,7 +14,7 @@ _EPOCH = "import seq2sparse, sys; all(seq2sparse.batches(sys.argv[2], shuffle=0,
 # Each takes the result as one more argument.
 _READERS = {
     "`load`": (*_PYTHON, "import seq2sparse, sys; seq2sparse.load(sys.argv[1])"),
-    "`export` to `.npz`": (PROGRAM, "export", "-o", f"{OUT}/x.npz", "-ow", "--quiet", "-i"),
+    "`export` to `.npz`": (PROGRAM, "export", "-o", f"{OUT}/x.npz", "--quiet", "-i"),
     "Shuffled `batches`": (*_PYTHON, _EPOCH, OUT),
 }
 
