@@ -174,6 +174,9 @@ def _may_pass(error: Exception) -> bool:
 
 def _job_failure(error: BaseException) -> Seq2SparseError:
     """Our error for a Spark job that failed. Spark keeps only the text of the last attempt's exception."""
+    # Once the caller has a SparkSession, pyspark raises an exception of its own in place of the JVM's.
+    if isinstance(error.__context__, Py4JJavaError):
+        error = error.__context__
     if not isinstance(error, Py4JJavaError):
         return WorkerError("Spark's driver JVM has ended: if it ran out of memory, raise spark.driver.memory")
     cause = cause_in(str(error))
