@@ -125,7 +125,10 @@ def _children_cpu_seconds() -> float:
 
 
 def _pss(pid: int) -> int:
-    lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+    try:
+        lines = Path(f"/proc/{pid}/smaps_rollup").read_text().splitlines()
+    except OSError:  # A child that has ended, and is not yet reaped, must not spoil the others' sample.
+        return 0
     return sum(int(line.split()[1]) << 10 for line in lines if line.startswith("Pss:"))
 
 
