@@ -125,7 +125,7 @@ def test_a_script_without_a_main_guard_runs_once_and_prints_nothing(tmp_path):
         ({"min_df": True}, "minDF is True"),
         ({"min_df": -1}, "minDF is -1"),
         ({"overwrite": "no"}, "give True or False"),
-        ({"analyzer": str.split}, "give a string"),
+        ({"analyzer": str.split}, "package.module:function"),
         ({"stop_words": [1]}, "--stopWords is"),
         ({"properties": {"a": 1}}, "-D is"),
         ({"norm": "two"}, "norm is 'two'"),
