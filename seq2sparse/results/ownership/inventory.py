@@ -44,6 +44,8 @@ class Inventory:
         self.own: set[str] = set()
         """The top-level names under which the command wrote something."""
         self._strangers: dict[str, Location] = {}
+        self._unnumbered: dict[str, list[tuple[Entry, list[bytes]]]] = {}
+        """Files that the list has without their numbers. Their heads are read only before they would go."""
         for name, entry in self.entries.items():
             if (row := artifacts.find(name)) or name in recorded:
                 has_header = self._examine(entry, row.heads if row else ())
@@ -58,7 +60,10 @@ class Inventory:
     def stranger(self, name: str) -> Location | None:
         """A file with data, at or under a top-level name, that the command is not shown to have written."""
         if self.has_run and name in self.own:
-            return self._strangers.get(name)
+            unproven = (
+                file for file, heads in self._unnumbered.get(name, []) if not begins_with(file, heads)
+            )
+            return self._strangers.get(name) or next((file.location for file in unproven), None)
         files = (file.location for file in files_under(self.entries[name]) if _holds_data(file))
         return next(files, None)
 
@@ -76,11 +81,11 @@ class Inventory:
         name, has_header = top.location.name, False
         for file in files_under(top):
             path = file.location.relative_to(self.folder)
-            # A shared entry does not say which numbers the run wrote, so the content must show it.
-            if self._listed.intersection([name, path]) or (
-                listed_as(path) in self._listed and begins_with(file, [*heads, _PARQUET])
-            ):
+            if self._listed.intersection([name, path]):
                 self.own.add(name)
+            elif listed_as(path) in self._listed:
+                self.own.add(name)
+                self._unnumbered.setdefault(name, []).append((file, [*heads, _PARQUET]))
             elif not _holds_data(file) or _HADOOP_LEFTOVER.search(path):
                 continue
             elif begins_with(file, heads if file is top else _heads_inside(file.location.name, heads)):
