@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain
 
 import pyarrow as pa
 
@@ -15,6 +16,7 @@ from seq2sparse.analysis.preparation import prepare, strip_html
 from seq2sparse.analysis.tokenizers import cjk
 from seq2sparse.analysis.tokenizers.characters import from_utf8
 from seq2sparse.analysis.tokenizers.functions import TextFunction, call_on_each
+from seq2sparse.analysis.tokenizers.interning import Interner
 from seq2sparse.analysis.tokenizers.patterns import class_tokenizer, pattern_function
 from seq2sparse.analysis.tokenizers.segmenters import SEGMENTERS
 from seq2sparse.analysis.tokenizers.simple import letter_spans, whitespace_spans
@@ -23,6 +25,7 @@ from seq2sparse.analysis.tokenizers.windows import WindowTokenizer
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.analysis.user_function import load_function
 from seq2sparse.arrays.basics import batches, binary_parts
+from seq2sparse.arrays.buffers import bytes_of
 from seq2sparse.options.tokens import AnalyzerSpec
 
 Tokenizer = WindowTokenizer | TextFunction
@@ -36,7 +39,7 @@ ENGLISH_STOP_WORDS = frozenset(
 )
 CJK_STOP_WORDS = ENGLISH_STOP_WORDS - {"an"} | {"s", "t", "www"}
 
-# Text is worked on in pieces of this size, which fit the CPU's cache.
+# Text is worked on in pieces of this size. Each takes about twenty times as much memory.
 WINDOW_BYTES = 1 << 19
 
 
@@ -74,16 +77,24 @@ ANALYZERS = {
 
 
 def analyze(
-    spec: AnalyzerSpec, texts: pa.StringArray, keys: pa.StringArray, window_bytes: int = WINDOW_BYTES
+    spec: AnalyzerSpec,
+    texts: pa.StringArray | pa.ChunkedArray,
+    keys: pa.StringArray,
+    window_bytes: int = WINDOW_BYTES,
 ) -> Tokens:
     """The terms of each text, numbered in byte order. `keys` names a text if a Python tokenizer fails."""
     # A user's function is looked up each time, since they may have defined it anew.
     tokenizer, term_filters = (_steps if spec.is_user_function else _kept_steps)(spec)
-    texts = prepare(spec, strip_html(texts) if spec.strip_html else texts)
+    chunks = texts.chunks if isinstance(texts, pa.ChunkedArray) else [texts]
+    # One chunk at a time, so that the changed copies of the texts are never all in memory.
+    prepared = (prepare(spec, strip_html(chunk) if spec.strip_html else chunk) for chunk in chunks)
+    size = sum(len(bytes_of(chunk)) + len(chunk) for chunk in chunks)
     if isinstance(tokenizer, WindowTokenizer):
-        tokens = tokenizer(texts, window_bytes, fold_ascii=term_filters[:1] == [filters.lower_case])
+        tokens = tokenizer(prepared, size, window_bytes, fold_ascii=term_filters[:1] == [filters.lower_case])
     else:
-        tokens = call_on_each(tokenizer, spec.name, texts, keys, window_bytes)
+        tokens = call_on_each(
+            tokenizer, spec.name, chain.from_iterable(prepared), keys, Interner(size, window_bytes)
+        )
     terms = [tokens.vocabulary[:0]]
     for first, stop in batches(binary_parts(tokens.vocabulary)[0], window_bytes // 2):
         terms.append(tokens.vocabulary[first:stop])

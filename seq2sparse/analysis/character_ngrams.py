@@ -24,7 +24,7 @@ _NOTHING = string_scalar("")
 def character_ngrams(words: Tokens, shortest: int, longest: int, window_bytes: int) -> Tokens:
     """Replaces each word by its n-grams. With 3 to 4, "ox" gives " ox", "ox " and " ox "."""
     padded = join_strings([_NOTHING, words.vocabulary, _NOTHING], " ")
-    interner = Interner(window_bytes)
+    interner = Interner(padded.nbytes, window_bytes)
     counts: list[Ints] = [np.zeros(0, np.int64)]
     for first, stop in batches(binary_parts(padded)[0], window_bytes // 16):
         offsets, data = binary_parts(padded[first:stop])
@@ -32,11 +32,11 @@ def character_ngrams(words: Tokens, shortest: int, longest: int, window_bytes: i
         spans, per_word = _ngram_spans(np.flatnonzero(starts_character(window)), offsets, shortest, longest)
         interner.add_spans(window, spans)
         counts.append(per_word)
-    vocabulary, ids = interner.finish()
-    ngrams = Tokens(vocabulary, ids, offsets_of(np.concatenate(counts))).as_terms(vocabulary)
+    ngrams = interner.finish(offsets_of(np.concatenate(counts)))
+    ngrams = ngrams.as_terms(ngrams.vocabulary)
 
     # With a word's ids as one row of bytes, Arrow copies them all at once.
-    ids_by_word = binary_array(ngrams.offsets * ids.itemsize, ngrams.ids.view(np.uint8))
+    ids_by_word = binary_array(ngrams.offsets * ngrams.ids.itemsize, ngrams.ids.view(np.uint8))
     places = offsets_of(np.diff(ngrams.offsets).take(words.ids))
     ids = np.empty(places[-1], np.int32)
     for first, stop in batches(places, window_bytes):
@@ -57,5 +57,5 @@ def _ngram_spans(characters: Ints, word_offsets: Ints, shortest: int, longest: i
     before = offsets_of(counts.ravel())
     starts = np.arange(before[-1]) + np.repeat(firsts - before[:-1].reshape(counts.shape), counts.ravel())
     ends = starts + np.repeat(np.minimum(sizes, lengths), counts.ravel())
-    spans = Spans(characters.take(starts).astype(np.intp), characters.take(ends).astype(np.intp))
+    spans = Spans.between(characters.take(starts).astype(np.intp), characters.take(ends).astype(np.intp))
     return spans, counts.sum(axis=1)

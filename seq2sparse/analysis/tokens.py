@@ -21,6 +21,8 @@ class Tokens:
     vocabulary: pa.StringArray
     ids: NDArray[np.int32]
     offsets: NDArray[np.int64]
+    places: NDArray[np.int32] | None = None
+    """Until `as_terms`, the ids may be slots of a hash table. This is then where each is in `vocabulary`."""
 
     def as_terms(self, terms: pa.StringArray, batch_ids: int = 1 << 16) -> "Tokens":
         """Replaces each token by its row of `terms`, or drops it where that is empty.
@@ -35,10 +37,11 @@ class Tokens:
         starts = string_group_starts(terms) & (to_numpy(pc.binary_length(terms)) > 0)
         term_ids = np.empty(len(order), np.int32)
         term_ids[order] = np.cumsum(starts, dtype=np.int32) - 1
+        term_ids = self._by_id(term_ids)
 
         count, offsets = 0, np.zeros_like(self.offsets)
         for start in range(0, len(self.ids), batch_ids):
-            block = term_ids.take(self.ids[start : start + batch_ids])
+            block = term_ids.take(self.ids[start : start + batch_ids], mode="wrap")
             kept = np.flatnonzero(block >= 0)
             ending_here = slice(*self.offsets.searchsorted([start, start + len(block)], "right"))
             offsets[ending_here] = count + kept.searchsorted(self.offsets[ending_here] - start)
@@ -46,12 +49,15 @@ class Tokens:
             count += len(kept)
         return Tokens(terms.take(to_arrow(np.flatnonzero(starts))), self.ids[:count], offsets)
 
+    def _by_id(self, by_token: NDArray[np.int32]) -> NDArray[np.int32]:
+        return by_token.take(self.places) if self.places is not None and len(by_token) else by_token
+
     def _as_few_terms(self, terms: pa.StringArray) -> "Tokens":
         """The same in fewer array calls, each of which costs more than its work on one short text."""
         encoded = terms.dictionary_encode()
         order = pc.array_sort_indices(encoded.dictionary)
         vocabulary = encoded.dictionary.take(order)
         empty = int(len(vocabulary) > 0 and not vocabulary[0].as_py())
-        ids = to_numpy(order).argsort().take(to_numpy(encoded.indices).take(self.ids)) - empty
+        ids = to_numpy(order).argsort().take(self._by_id(to_numpy(encoded.indices)).take(self.ids)) - empty
         kept = np.flatnonzero(ids >= 0)
         return Tokens(vocabulary[empty:], ids.take(kept).astype(np.int32), kept.searchsorted(self.offsets))

@@ -49,6 +49,8 @@ class Request(NamedTuple):
     record_bytes: int = MAX_RECORD_BYTES
     cuts_at_paragraphs: bool = False
     """Whether a text file that is larger than a batch may come as several texts, cut at blank lines."""
+    room_bytes: int = 0
+    """How large a batch may be at worst, where a format hides the size of its rows."""
 
     @property
     def fields(self) -> Fields:

@@ -81,10 +81,12 @@ def plan_splits(corpus: Corpus, split_bytes: int) -> list[Split]:
     return [Split(group, options, corpus.tokenized, corpus.has_tables or bool(stored)) for group in groups]
 
 
-def read_documents(split: Split, batch_bytes: int) -> Iterator[Documents]:
+def read_documents(split: Split, batch_bytes: int, room_bytes: int = 0) -> Iterator[Documents]:
     """The documents in input order, in batches of about `batch_bytes`, none empty."""
     wants_own_keys = split.options.repeated_keys != "number"
-    request = Request(split.options, split.tokenized, wants_own_keys, batch_bytes, split.carries)
+    request = Request(
+        split.options, split.tokenized, wants_own_keys, batch_bytes, split.carries, room_bytes=room_bytes
+    )
     return regroup(_read(split, request, keyed=True), batch_bytes)
 
 

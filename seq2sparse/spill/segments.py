@@ -128,22 +128,27 @@ def write_segments(space: Workspace, stream: Iterable[pa.RecordBatch], segment_b
 
 def join_batches(stream: Iterable[pa.RecordBatch], most_bytes: int) -> Iterator[pa.RecordBatch]:
     """Joins consecutive batches up to a size. It keeps no reference to what it gives."""
+    return map(_concatenate, group_batches(stream, most_bytes))
+
+
+def group_batches(stream: Iterable[pa.RecordBatch], most_bytes: int) -> Iterator[list[pa.RecordBatch]]:
+    """The same without the copy."""
     size = 0
     waiting: list[pa.RecordBatch] = []
 
-    def joined() -> pa.RecordBatch:
-        rows = _concatenate(waiting)
+    def taken() -> list[pa.RecordBatch]:
+        group = waiting.copy()
         waiting.clear()
-        return rows
+        return group
 
     for batch in stream:
         if waiting and size + batch.nbytes > most_bytes:
-            yield joined()
+            yield taken()
             size = 0
         waiting.append(batch)
         size += batch.nbytes
     if waiting:
-        yield joined()
+        yield taken()
 
 
 def _concatenate(blocks: list[pa.RecordBatch]) -> pa.RecordBatch:

@@ -33,14 +33,16 @@ class CharacterClasses:
 
     def of_bytes(self, text: bytes, continuation: int | None = None) -> Bytes:
         """A class for each byte: its character's, or `continuation` after a character's first byte."""
+        return self.of_bytes_with(text, non_ascii_positions(text), continuation)
+
+    def of_bytes_with(self, text: bytes, positions: Ints, continuation: int | None) -> Bytes:
+        """The same, for a caller that has the `non_ascii_positions` already."""
         pairs = to_arrow(np.frombuffer(text + bytes(len(text) % 2), np.uint16))
         looked_up = pc.take(self._by_pair, pairs, boundscheck=False)
         classes = np.frombuffer(looked_up.buffers()[1], np.uint8, len(text))
-        data = np.frombuffer(text, np.uint8)
-        if data.max() < 0x80:
+        if not len(positions):
             return classes
-        positions = np.flatnonzero(data >= 0x80)
-        non_ascii = data.take(positions)
+        non_ascii = np.frombuffer(text, np.uint8).take(positions)
         codes = decode(non_ascii)
         if continuation is None:
             classes[positions] = np.repeat(self.by_code_point.take(codes), _utf8_lengths(codes))
@@ -48,6 +50,10 @@ class CharacterClasses:
             classes[positions] = continuation
             classes[positions.compress(non_ascii >= 0xC0)] = self.by_code_point.take(codes)
         return classes
+
+
+def non_ascii_positions(text: bytes) -> NDArray[np.intp]:
+    return np.zeros(0, np.intp) if text.isascii() else np.flatnonzero(np.frombuffer(text, np.uint8) >= 0x80)
 
 
 def is_ascii(strings: pa.StringArray) -> bool:

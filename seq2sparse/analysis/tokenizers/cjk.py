@@ -24,10 +24,11 @@ def character_pairs(window: bytes, words: Spans) -> Spans:
     is_cjk = _is_cjk(wb.word_break_classes().of_bytes(window, wb.CONTINUATION), words)
     if not is_cjk.any():
         return words
-    starts, ends = _characters(np.frombuffer(window, np.uint8), words.select(is_cjk))
+    characters = _characters(np.frombuffer(window, np.uint8), words.select(is_cjk))
+    starts, ends = characters.starts, characters.ends
     joins_next = np.append(ends[:-1] == starts[1:], False)
     # The last character of a stretch begins no token, unless it is also the first.
-    pairs = Spans(starts, np.where(joins_next, np.roll(ends, -1), ends))
+    pairs = Spans.between(starts, np.where(joins_next, np.roll(ends, -1), ends))
     return pairs.select(joins_next | ~np.roll(joins_next, 1)).merge(words.select(~is_cjk))
 
 
@@ -41,7 +42,7 @@ def usual_widths(terms: pa.StringArray) -> pa.StringArray:
 def _is_cjk(classes: Bytes, words: Spans) -> Mask:
     """Whether a word holds nothing but Han, kana or Hangul, and marks."""
     foreign = (classes < wb.HANGUL).view(np.uint8)
-    has_foreign = np.maximum.reduceat(foreign, np.column_stack(words).ravel())[::2]
+    has_foreign = np.maximum.reduceat(foreign, np.column_stack([words.starts, words.ends]).ravel())[::2]
     is_cjk: Mask = wb.among(classes[words.starts], wb.HANGUL, wb.IDEOGRAPH) & (has_foreign == 0)
     return is_cjk
 
@@ -56,7 +57,7 @@ def _characters(data: Bytes, words: Spans) -> Spans:
     _, composed = _widen(decode(data), np.zeros(1, np.intp))
     begins = np.flatnonzero(~(composed & in_word))
     positions = positions.take(begins)
-    return Spans(positions[:-1], positions[1:]).select(np.flatnonzero(in_word.take(begins)))
+    return Spans.between(positions[:-1], positions[1:]).select(np.flatnonzero(in_word.take(begins)))
 
 
 def _widen(codes: CodePoints, string_starts: Ints) -> tuple[CodePoints, Mask]:

@@ -19,11 +19,14 @@ _BATCH_TOKENS = 1 << 16
 
 
 def call_on_each(
-    function: TextFunction, name: str, texts: pa.StringArray, keys: pa.StringArray, window_bytes: int
+    function: TextFunction,
+    name: str,
+    texts: Iterable[pa.StringScalar],
+    keys: pa.StringArray,
+    interner: Interner,
 ) -> Tokens:
     """Calls a function on each text. A failure is reported with the analyzer's name and the text's key."""
-    interner = Interner(window_bytes)
-    offsets = np.zeros(len(texts) + 1, np.int64)
+    offsets = np.zeros(len(keys) + 1, np.int64)
     pending: list[bytes] = []
     for row, text in enumerate(texts):
         for batch in _encoded_tokens(function, name, text.as_py(), keys[row]):
@@ -33,7 +36,7 @@ def call_on_each(
                 pending = []
         offsets[row + 1] = len(interner) + len(pending)
     interner.add_strings(from_utf8(pending))
-    return Tokens(*interner.finish(), offsets)
+    return interner.finish(offsets)
 
 
 def _encoded_tokens(function: TextFunction, name: str, text: str, key: pa.Scalar) -> Iterator[list[bytes]]:

@@ -10,8 +10,9 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from seq2sparse.analysis.tokenizers.spans import Spans
-from seq2sparse.arrays.basics import Bytes, batches, binary_array, binary_parts, offsets_of, to_numpy
-from seq2sparse.arrays.buffers import cut, unaligned
+from seq2sparse.analysis.tokens import Tokens
+from seq2sparse.arrays.basics import Bytes, Ints, batches, binary_array, binary_parts, offsets_of, to_numpy
+from seq2sparse.arrays.buffers import unaligned
 
 Keys: TypeAlias = NDArray[np.uint64]
 
@@ -22,120 +23,91 @@ PADDING = b"\n" * _KEY_BYTES
 # An empty token, and one that is too long for a key, become `_UNPACKED`.
 _UNPACKED = np.uint64(2**64 - 1)
 _FILLERS = np.array([2**64 - 256**length for length in range(_KEY_BYTES + 1)] + [_UNPACKED], np.uint64)
-# No token has this key, which is filler followed by text.
-_NO_KEY = 0xFF
-_FREE = -1
+# No token has these keys, which are filler followed by text.
+_FREE, _RESERVED = np.uint64(0xFF), np.uint64(0x1FF)
 _GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+# That is under 2**19 strings, past which Arrow's hash table takes 64 MB at once.
+_MOST_STRING_BYTES = 3 << 20
 _NO_STRINGS = binary_array(np.zeros(1, np.int32), b"")
 
 
 class Interner:
-    """Holds 4 bytes for a token, 8 more for a long one, and each distinct token once."""
+    """Holds 4 bytes for a token, 8 more for one that is hashed as a string, and each distinct token once."""
 
-    def __init__(self, window_bytes: int) -> None:
+    def __init__(self, text_bytes: int, window_bytes: int) -> None:
         self._window_bytes = window_bytes
-        self._short = KeyTable()
-        self._short.ids(np.array([_UNPACKED]))
-        # By default that is under 2**19 strings, past which Arrow's hash table takes 64 MB at once.
-        self._long = _StringTable(batch_bytes=6 * window_bytes)
-        # Each token's id in `_short`, or 0 for one that went to `_long`. A bytearray grows in place.
+        # A vocabulary grows with about the square root of its text.
+        self._keys = _KeyTable(bits=6 + text_bytes.bit_length() // 2)
+        self._strings = _StringTable(batch_bytes=min(6 * window_bytes, _MOST_STRING_BYTES))
+        # Each token's slot in `_keys`, which means nothing for a string. A bytearray grows in place.
         self._ids = bytearray()
-        self._long_places = bytearray()
+        self._string_places = bytearray()
 
     def __len__(self) -> int:
         return len(self._ids) // 4
 
     def add_spans(self, window: Bytes, spans: Spans) -> None:
-        keys = _pack(window, spans)
-        if len(long := np.flatnonzero(keys == _UNPACKED)):
-            self._long.add(cut(window, *spans.select(long)))
-            self._long_places += (long + len(self)).astype(np.uint32).data
-        self._ids += self._short.ids(keys).data
+        slots, left_out = self._keys.add(_pack(window, spans))
+        if len(left_out):
+            self._strings.add(spans.select(left_out).cut(window))
+            self._string_places += (left_out + len(self)).astype(np.uint32).data
+        self._ids += slots.astype(np.int32).data
 
     def add_strings(self, strings: pa.StringArray) -> None:
         offsets, data = binary_parts(strings)
         for first, stop in batches(offsets, self._window_bytes // 2):
             edges = (offsets[first : stop + 1] - offsets[first]).astype(np.intp)
             window = np.frombuffer(data[offsets[first] : offsets[stop]].tobytes() + PADDING, np.uint8)
-            self.add_spans(window, Spans(edges[:-1], edges[1:]))
+            self.add_spans(window, Spans(edges[:-1], np.diff(edges)))
 
-    def finish(self) -> tuple[pa.StringArray, NDArray[np.int32]]:
-        """The vocabulary, where a long token may rarely stand twice, and the id of each added token."""
-        short = _unpack(self._short.keys()[1:])
-        long, long_ids = self._long.finish()
+    def finish(self, offsets: NDArray[np.int64]) -> Tokens:
+        """The added tokens, of which each text begins at its offset. A string may rarely stand twice."""
+        keys, place_of_slot = self._keys.finish()
+        strings, string_ids = self._strings.finish()
+        vocabulary = pa.concat_arrays([_unpack(keys), *strings]).view(pa.string())
+        # The ids of the strings follow those of the slots.
+        places = np.append(place_of_slot, np.arange(len(keys), len(vocabulary), dtype=np.int32))
+        string_ids += len(place_of_slot)
         ids = np.frombuffer(self._ids, np.int32)
-        ids -= 1
-        long_ids += len(short)
-        ids[np.frombuffer(self._long_places, np.uint32)] = long_ids
-        return pa.concat_arrays([short, *long]).view(pa.string()), ids
+        ids[np.frombuffer(self._string_places, np.uint32)] = string_ids
+        return Tokens(vocabulary, ids, offsets, places)
 
 
-class KeyTable:
-    """A hash table with linear probing that numbers keys from 0, an array at a time.
+class _KeyTable:
+    """A hash table that takes an array of keys at a time. The first key to want a slot keeps it.
 
-    Arrow's `dictionary_encode` cannot be fed in pieces, and takes up to 240 bytes for each distinct key.
+    There is no probing: a key whose slot is taken is left out. Frequent keys come early, so few tokens are.
     """
 
-    def __init__(self) -> None:
-        self._count = 0
-        self._allocate(1)
+    def __init__(self, bits: int) -> None:
+        self._bits, self._keys = bits, np.full(1 << bits, _FREE)
+        self._keys[self._slots(np.array([_UNPACKED]))] = _RESERVED
 
-    def keys(self) -> Keys:
-        """The distinct keys, by id."""
-        return self._keys[: self._count]
+    def add(self, keys: Keys) -> tuple[Ints, Ints]:
+        """The slot of each key, and the places of the keys that are left out."""
+        slots = self._slots(keys)
+        found = self._keys.take(slots, mode="wrap")
+        missed = np.flatnonzero(found != keys)
+        is_free = found.take(missed) == _FREE
+        claimants = missed.compress(is_free)
+        wanted, keys = slots.take(claimants), keys.take(claimants)
+        self._keys[wanted] = keys
+        # Where two keys want one slot, the last write wins.
+        is_left_out = ~is_free
+        is_left_out[is_free] = self._keys.take(wanted) != keys
+        return slots, missed.compress(is_left_out)
 
-    def ids(self, keys: Keys) -> NDArray[np.int32]:
-        """The id of each key. A new key gets the next free one."""
-        ids = self._slots.take(self._home_slots(keys))
-        missed = np.flatnonzero(self._keys.take(ids) != keys)
-        # Room for the missed keys alone keeps the table small, and so in the CPU's cache.
-        if self._count + len(missed) >= len(self._keys):
-            self._grow(self._count + len(missed))
-        keys = keys.take(missed)
-        slots = self._home_slots(keys)
-        while len(missed):
-            self._claim_free_slots(keys, slots)
-            ids[missed] = found = self._slots.take(slots)
-            again = np.flatnonzero(self._keys.take(found) != keys)
-            missed, keys, slots = missed.take(again), keys.take(again), self._next(slots.take(again))
-        return ids
+    def finish(self) -> tuple[Keys, NDArray[np.int32]]:
+        """The keys that have a slot, and for each such slot the place of its key among them."""
+        used = np.flatnonzero((self._keys != _FREE) & (self._keys != _RESERVED))
+        places = np.zeros(len(self._keys), np.int32)
+        places[used] = np.arange(len(used))
+        return self._keys.take(used), places
 
-    def _allocate(self, capacity: int) -> None:
-        self._bits = (capacity * 2).bit_length()
-        self._slots = np.full(1 << self._bits, _FREE, np.int32)
-        # At most half of the slots are used. A free slot holds -1, and so points at `_NO_KEY`.
-        self._keys = np.empty(len(self._slots) // 2, np.uint64)
-        self._keys[_FREE] = _NO_KEY
-
-    def _grow(self, capacity: int) -> None:
-        keys = self.keys()
-        self._allocate(capacity)
-        self._keys[: len(keys)] = keys
-        # The last write to a slot wins. In reverse order, the oldest and most frequent keys need no probing.
-        ids, slots = np.arange(len(keys), dtype=np.int32)[::-1], self._home_slots(keys[::-1])
-        while len(ids):
-            free = self._slots.take(slots) == _FREE
-            self._slots[slots[free]] = ids[free]
-            again = np.flatnonzero(self._slots.take(slots) != ids)
-            ids, slots = ids.take(again), self._next(slots.take(again))
-
-    def _home_slots(self, keys: Keys) -> NDArray[np.int64]:
+    def _slots(self, keys: Keys) -> Ints:
         hashes = keys * _GOLDEN_RATIO
         hashes >>= np.uint64(64 - self._bits)
         return hashes.view(np.int64)
-
-    def _next(self, slots: NDArray[np.int64]) -> NDArray[np.int64]:
-        return (slots + 1) & (len(self._slots) - 1)
-
-    def _claim_free_slots(self, keys: Keys, slots: NDArray[np.int64]) -> None:
-        """Gives each free slot to one of the keys that want it: the one whose write lands last."""
-        claimants = np.flatnonzero(self._slots.take(slots) == _FREE)
-        wanted = slots.take(claimants)
-        self._slots[wanted] = claimants
-        winners = claimants[self._slots.take(wanted) == claimants]
-        first, self._count = self._count, self._count + len(winners)
-        self._slots[slots.take(winners)] = np.arange(first, self._count)
-        self._keys[first : self._count] = keys.take(winners)
 
 
 class _StringTable:
@@ -172,7 +144,7 @@ class _StringTable:
 
 def _pack(window: Bytes, spans: Spans) -> Keys:
     keys: Keys = unaligned(window, "<u8")[spans.starts]
-    keys |= _FILLERS.take(spans.ends - spans.starts, mode="clip")
+    keys |= _FILLERS.take(spans.lengths, mode="clip")
     return keys
 
 

@@ -43,7 +43,7 @@ def letters() -> CharacterClasses:
 
 def _bounded_spans(window: bytes, in_token: Mask) -> Spans:
     spans = true_spans(in_token)
-    long = spans.ends - spans.starts > MAX_TOKEN_UNITS
+    long = spans.lengths > MAX_TOKEN_UNITS
     if not long.any():
         return spans
     view = Utf16View(window)

@@ -7,10 +7,12 @@ from collections.abc import Iterable
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from seq2sparse.analysis.tokenizers.characters import starts_character
-from seq2sparse.arrays.basics import Ints, Mask
+from seq2sparse.arrays.basics import Bytes, Ints, Mask
+from seq2sparse.arrays.buffers import cut
 
 Positions: TypeAlias = NDArray[np.intp]
 
@@ -19,13 +21,24 @@ MAX_TOKEN_UNITS = 255
 
 
 class Spans(NamedTuple):
-    """Where each token starts and ends, in text order."""
+    """Where each token starts, and how many bytes it has, in text order."""
 
     starts: Positions
-    ends: Positions
+    lengths: Positions
+
+    @classmethod
+    def between(cls, starts: Positions, ends: Positions) -> "Spans":
+        return cls(starts, ends - starts)
+
+    @property
+    def ends(self) -> Positions:
+        return self.starts + self.lengths
 
     def select(self, which: slice | Mask | Ints) -> "Spans":
-        return Spans(self.starts[which], self.ends[which])
+        return Spans(self.starts[which], self.lengths[which])
+
+    def cut(self, window: Bytes) -> pa.BinaryArray:
+        return cut(window, self.starts, self.ends)
 
     def cover(self, positions: Ints) -> Mask:
         """Whether each position lies in a span."""
@@ -33,7 +46,9 @@ class Spans(NamedTuple):
 
     def merge(self, others: "Spans") -> "Spans":
         places = self.starts.searchsorted(others.starts)
-        return Spans(np.insert(self.starts, places, others.starts), np.insert(self.ends, places, others.ends))
+        return Spans(
+            np.insert(self.starts, places, others.starts), np.insert(self.lengths, places, others.lengths)
+        )
 
 
 def true_spans(mask: Mask) -> Spans:
@@ -43,7 +58,7 @@ def true_spans(mask: Mask) -> Spans:
     # Twice as fast as comparing the booleans.
     np.bitwise_xor(flags[1:], flags[:-1], out=changes[1:].view(np.uint8))
     edges = np.flatnonzero(changes)
-    return Spans(edges[::2], edges[1::2])
+    return Spans.between(edges[::2], edges[1::2])
 
 
 class Utf16View:
@@ -62,10 +77,10 @@ class Utf16View:
 
     def ranges(self, spans: Spans) -> Iterable[tuple[int, int]]:
         """The spans, in units."""
-        starts, ends = (self.positions.searchsorted(edges).tolist() for edges in spans)
+        starts, ends = (self.positions.searchsorted(edges).tolist() for edges in (spans.starts, spans.ends))
         return zip(starts, ends, strict=True)
 
     def replace(self, spans: Spans, replaced: Mask, ranges: Iterable[tuple[int, int]]) -> Spans:
         """The spans with `ranges`, which are in units, in place of the `replaced` ones."""
         starts, ends = self.positions[np.fromiter(ranges, np.dtype((np.intp, 2)))].T
-        return spans.select(~replaced).merge(Spans(starts, ends))
+        return spans.select(~replaced).merge(Spans.between(starts, ends))

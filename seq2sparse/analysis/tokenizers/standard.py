@@ -10,8 +10,9 @@ from functools import cache
 import numpy as np
 
 from seq2sparse.analysis.tokenizers import word_break as wb
-from seq2sparse.analysis.tokenizers.spans import MAX_TOKEN_UNITS, Spans, Utf16View, true_spans
-from seq2sparse.arrays.basics import Bytes, Mask, group_starts, offsets_of
+from seq2sparse.analysis.tokenizers.characters import non_ascii_positions
+from seq2sparse.analysis.tokenizers.spans import MAX_TOKEN_UNITS, Positions, Spans, Utf16View, true_spans
+from seq2sparse.arrays.basics import Bytes, Mask, group_starts
 
 # Below one byte in this many, it is faster to deal with each mark than to list the other bytes.
 _FEW = 16
@@ -20,12 +21,14 @@ _BASES = wb.SOUTHEAST_ASIAN_MARK
 
 
 def standard_spans(window: bytes) -> Spans:
-    classes = wb.word_break_classes().of_bytes(window, wb.CONTINUATION)
-    highest = classes.max()
-    bases = classes if highest < wb.SOUTHEAST_ASIAN_MARK else _with_stand_ins(classes)
-    spans = _spans_with_marks(classes) if bases is None else _spans_of_bases(bases)
-    doubtful = spans.ends - spans.starts > MAX_TOKEN_UNITS
-    if highest >= wb.HEBREW and (classes == wb.HEBREW).any():
+    non_ascii = non_ascii_positions(window)
+    classes = wb.word_break_classes().of_bytes_with(window, non_ascii, wb.CONTINUATION)
+    # All the classes from Hebrew up lie outside ASCII.
+    rare = classes.take(non_ascii)
+    bases = _with_stand_ins(classes, non_ascii, rare) if len(non_ascii) else classes
+    spans = _spans_with_marks(classes) if bases is None else true_spans(_in_word(bases, has_hebrew=False))
+    doubtful = spans.lengths > MAX_TOKEN_UNITS
+    if (rare == wb.HEBREW).any():
         # In Hebrew, a word may hold a double quote. What may follow it depends on more than two characters.
         quotes = np.flatnonzero(classes == wb.DOUBLE_QUOTE)
         doubtful[spans.starts.searchsorted(quotes[spans.cover(quotes)]) - 1] = True
@@ -40,7 +43,8 @@ def standard_spans(window: bytes) -> Spans:
 def _spans_with_marks(classes: Bytes) -> Spans:
     """Marks and continuation bytes go with their base, the last other character before them."""
     positions = np.flatnonzero(classes < wb.SOUTHEAST_ASIAN_MARK)
-    spans = Spans(*(positions.take(edges) for edges in _spans_of_bases(classes.take(positions))))
+    among_bases = _spans_of_bases(classes.take(positions))
+    spans = Spans.between(positions.take(among_bases.starts), positions.take(among_bases.ends))
 
     # Unlike other marks, a Thai or Khmer one that follows no word begins a word.
     marks = np.flatnonzero(classes == wb.SOUTHEAST_ASIAN_MARK)
@@ -51,20 +55,19 @@ def _spans_with_marks(classes: Bytes) -> Spans:
     return spans
 
 
-def _with_stand_ins(classes: Bytes) -> Bytes | None:
+def _with_stand_ins(classes: Bytes, non_ascii: Positions, their_classes: Bytes) -> Bytes | None:
     """The classes, with each mark and continuation byte given the class of a base next to it.
 
     This is faster than `_spans_with_marks` for text that is nearly all ASCII. Other text, and text in a
     script with rules of its own, gives None.
     """
-    unusual = classes >= wb.HEBREW
-    if np.count_nonzero(unusual) > len(classes) // _FEW:
+    if (
+        len(non_ascii) > len(classes) // _FEW
+        or wb.among(their_classes, wb.HEBREW, wb.SOUTHEAST_ASIAN_MARK).any()
+    ):
         return None
-    places = np.flatnonzero(unusual)
-    if classes.take(places).min() < wb.MARK:
-        return None
-    firsts = np.flatnonzero(group_starts(places - np.arange(len(places))))
-    starts, lengths = places.take(firsts), np.diff(firsts, append=len(places))
+    places = non_ascii.compress(their_classes >= wb.MARK)
+    starts, lengths = _stretches(places)
     own, after, filled = classes.take(starts - 1), classes.take(starts + lengths), classes.copy()
     filled[places] = np.repeat(own, lengths)
     # The later bytes of punctuation within a word, as in don’t, count as the letter that follows.
@@ -84,7 +87,9 @@ def _spans_of_bases(bases: Bytes) -> Spans:
     southeast_asian = bases == wb.SOUTHEAST_ASIAN
     joined = (in_word[:-1] & in_word[1:] & compatible) | (southeast_asian[:-1] & southeast_asian[1:])
     in_token = in_word | (bases >= wb.IDEOGRAPH)
-    return Spans(np.flatnonzero(in_token[1:] & ~joined) + 1, np.flatnonzero(in_token[:-1] & ~joined) + 1)
+    return Spans.between(
+        np.flatnonzero(in_token[1:] & ~joined) + 1, np.flatnonzero(in_token[:-1] & ~joined) + 1
+    )
 
 
 def _in_word(bases: Bytes, has_hebrew: bool) -> Mask:
@@ -93,18 +98,23 @@ def _in_word(bases: Bytes, has_hebrew: bool) -> Mask:
     candidates = wb.among(bases[1:-1], wb.DOUBLE_QUOTE, wb.MID_DIGIT)
     candidates &= in_word[:-2]
     candidates &= in_word[2:] | (bases[:-2] == wb.HEBREW) if has_hebrew else in_word[2:]
+    candidates |= bases[1:-1] == wb.CONNECTOR
     before = np.flatnonzero(candidates)
-    trios = bases.take(before) * np.intp(_BASES**2) + bases[1:].take(before) * np.intp(_BASES)
-    in_word[1:][before] = _holds_punctuation().take(trios + bases[2:].take(before))
+    middles = bases[1:].take(before)
+    trios = bases.take(before) * np.intp(_BASES**2) + middles * np.intp(_BASES) + bases[2:].take(before)
+    in_word[1:][before] = _holds_punctuation().take(trios)
 
     # A row of connectors counts only if it touches a word.
-    if not (connectors := bases == wb.CONNECTOR).any():
-        return in_word
-    starts, ends = true_spans(connectors)
-    held = in_word.take(starts - 1) | in_word.take(ends)
-    starts, lengths = starts[held], (ends - starts)[held]
-    in_word[np.repeat(starts - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())] = True
+    if len(connectors := before.compress(middles == wb.CONNECTOR) + 1):
+        rows = _stretches(connectors)
+        in_word[connectors] = np.repeat(in_word.take(rows.starts - 1) | in_word.take(rows.ends), rows.lengths)
     return in_word
+
+
+def _stretches(positions: Positions) -> Spans:
+    """The stretches of consecutive numbers among positions that rise."""
+    firsts = np.flatnonzero(group_starts(positions - np.arange(len(positions))))
+    return Spans(positions.take(firsts), np.diff(firsts, append=len(positions)))
 
 
 @cache

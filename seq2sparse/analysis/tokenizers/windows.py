@@ -1,7 +1,7 @@
 """Tokenizes texts one window at a time, with the same result as in a single pass."""
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,8 +12,7 @@ from seq2sparse.analysis.tokenizers.characters import from_utf8
 from seq2sparse.analysis.tokenizers.interning import PADDING, Interner
 from seq2sparse.analysis.tokenizers.spans import Spans
 from seq2sparse.analysis.tokens import Tokens
-from seq2sparse.arrays.basics import Bytes, Ints, batches, binary_parts
-from seq2sparse.arrays.buffers import cut
+from seq2sparse.arrays.basics import Bytes, Ints, batches, binary_array, binary_parts
 
 # Enough to see the whole of a window's last token and of the next, at 3 bytes for a UTF-16 unit.
 _LOOKAHEAD_BYTES = 2048
@@ -30,31 +29,33 @@ class WindowTokenizer:
     find: Callable[[bytes], Spans]
     regroup: Callable[[bytes, Spans], Spans] = lambda _, words: words
 
-    def __call__(self, texts: pa.StringArray, window_bytes: int, fold_ascii: bool) -> Tokens:
-        """`fold_ascii` lowers A to Z at once, which leaves fewer distinct tokens for the filters."""
-        # As if each text ended in a line break, which no token crosses.
-        text_offsets = binary_parts(texts)[0] + np.arange(len(texts) + 1)
-        if text_offsets[-1] < window_bytes // 64:
-            return self._few_tokens(texts, text_offsets)
-        interner = Interner(window_bytes)
-        token_offsets = np.zeros(len(texts) + 1, np.int64)
-        for first, stop in batches(text_offsets, window_bytes):
-            text_ends = text_offsets[first + 1 : stop + 1] - text_offsets[first]
-            token_ends = token_offsets[first + 1 : stop + 1]
-            token_ends[:] = len(interner)
-            for origin, window, spans in self._windows(_as_lines(texts[first:stop]), window_bytes):
-                token_ends += spans.starts.searchsorted(text_ends - origin)
-                data = np.frombuffer(window, np.uint8)
-                interner.add_spans(_ascii_lower(data) if fold_ascii else data, spans)
-        return Tokens(*interner.finish(), token_offsets)
+    def __call__(
+        self, chunks: Iterable[pa.StringArray], size: int, window_bytes: int, fold_ascii: bool
+    ) -> Tokens:
+        """The chunks hold about `size` bytes. `fold_ascii` lowers A to Z, to spare the filters."""
+        if size < window_bytes // 64:
+            return self._few_tokens(pa.concat_arrays(chunks))
+        interner = Interner(size, window_bytes)
+        token_ends = [np.zeros(1, np.int64)]
+        for texts in chunks:
+            for first, stop in batches(_line_offsets(texts), window_bytes):
+                text_ends = _line_offsets(texts[first:stop])[1:]
+                token_ends.append(np.full(stop - first, len(interner)))
+                for origin, window, spans in self._windows(_as_lines(texts[first:stop]), window_bytes):
+                    token_ends[-1] += spans.starts.searchsorted(text_ends - origin)
+                    data = np.frombuffer(window, np.uint8)
+                    interner.add_spans(_ascii_lower(data) if fold_ascii else data, spans)
+        return interner.finish(np.concatenate(token_ends))
 
-    def _few_tokens(self, texts: pa.StringArray, text_offsets: Ints) -> Tokens:
+    def _few_tokens(self, texts: pa.StringArray) -> Tokens:
         """In so little text, finding the distinct tokens would take longer than filtering them all."""
         window = _window(_as_lines(texts))
         spans = self.regroup(window, self.find(window))
-        tokens = cut(np.frombuffer(window, np.uint8), *spans).view(pa.string())
+        tokens = spans.cut(np.frombuffer(window, np.uint8)).view(pa.string())
         return Tokens(
-            tokens, np.arange(len(tokens), dtype=np.int32), spans.starts.searchsorted(text_offsets + 1)
+            tokens,
+            np.arange(len(tokens), dtype=np.int32),
+            spans.starts.searchsorted(_line_offsets(texts) + 1),
         )
 
     def _windows(self, data: Bytes, window_bytes: int) -> Iterator[tuple[int, bytes, Spans]]:
@@ -66,7 +67,7 @@ class WindowTokenizer:
             origin, window = resume - 1, _window(data[resume:end])
             words = self.find(window)
             last = _count_before(words, stop - origin)[0] - 1
-            last_end = origin + words.ends[last] if last >= 0 else 0
+            last_end = origin + words.starts[last] + words.lengths[last] if last >= 0 else 0
             if last_end == end < len(data):
                 size *= 2  # A pattern's token, which has no limit, may go on past the window.
                 continue
@@ -82,15 +83,16 @@ def _window(text: Bytes) -> bytes:
 
 
 def _ascii_lower(data: Bytes) -> Bytes:
-    """As `bytes.lower`, but several times as fast."""
-    lowered = (data - np.uint8(ord("A")) < 26).view(np.uint8)
-    lowered *= np.uint8(ord("a") - ord("A"))
-    lowered |= data
-    return lowered
+    return binary_parts(pc.ascii_lower(binary_array(np.array([0, len(data)]), data).view(pa.string())))[1]
 
 
 def _count_before(spans: Spans, *positions: int) -> list[int]:
     return [bisect_left(spans.starts, position) for position in positions]
+
+
+def _line_offsets(texts: pa.StringArray) -> Ints:
+    """As if each text ended in a line break, which no token crosses."""
+    return binary_parts(texts)[0] + np.arange(len(texts) + 1)
 
 
 def _as_lines(texts: pa.StringArray) -> Bytes:

@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays.basics import binary_parts, join_strings, string_scalar, to_arrow
+from seq2sparse.arrays.basics import binary_parts, group_starts, join_strings, string_scalar, to_arrow
 from seq2sparse.arrays.buffers import bytes_of, replace_rows
 from seq2sparse.errors import InputError
 
@@ -24,7 +24,8 @@ def quoted(names: pa.StringArray) -> pa.StringArray:
     offsets, data = binary_parts(names)
     # The last two are the first bytes of the other line breaks.
     special = (data < 0x20) | (data == ord('"')) | (data == ord("\\")) | (data == 0xC2) | (data == 0xE2)
-    rows = np.unique(offsets.searchsorted(np.flatnonzero(special), "right") - 1)
+    rows = offsets.searchsorted(np.flatnonzero(special), "right") - 1
+    rows = rows[group_starts(rows)]
     escaped = {
         row: on_one_line(json.dumps(name, ensure_ascii=False)).encode()
         for row, name in zip(rows.tolist(), names.take(to_arrow(rows)).to_pylist(), strict=True)

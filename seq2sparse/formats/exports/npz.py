@@ -7,18 +7,17 @@ ZIP64 throughout) is written here, around chunks whose CRCs the workers have com
 import io
 import struct
 import zipfile
-import zlib
 from collections.abc import Generator, Iterable, Iterator
 from typing import IO, Any, Generic, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng.zlib_ng import crc32, crc32_combine
 
 from seq2sparse.errors import InputError
 
 Content = TypeVar("Content")
 
-_CRC_POLYNOMIAL = 0xEDB88320
 # Version 4.5 (ZIP64); sizes and CRC follow the data; not compressed; 1980-01-01, so equal runs are equal.
 _MEMBER_KIND = struct.pack("<5H", 45, 8, 0, 0, 33)
 _SEE_ZIP64 = b"\xff" * 4
@@ -41,7 +40,7 @@ class Array(NamedTuple, Generic[Content]):
 
 def chunk_of(numbers: NDArray[Any]) -> Chunk[Any]:
     data = numbers.reshape(-1).view(np.uint8).data
-    return Chunk(data, len(data), zlib.crc32(data))
+    return Chunk(data, len(data), crc32(data))
 
 
 def shape_arrays(rows: int, columns: int) -> Iterator[Array[Any]]:
@@ -82,38 +81,15 @@ def _npy_parts(array: Array[Content]) -> Generator[bytes | Content, None, tuple[
     described = {"descr": dtype.str, "fortran_order": False, "shape": array.shape}
     np.lib.format.write_array_header_1_0(header, described)
     yield header.getvalue()
-    size, crc = 0, zlib.crc32(header.getvalue())
+    size, crc = 0, crc32(header.getvalue())
     for chunk in array.chunks:
         yield chunk.content
-        size, crc = size + chunk.size, combine_crcs(crc, chunk.crc, chunk.size)
+        size, crc = size + chunk.size, crc32_combine(crc, chunk.crc, chunk.size)
     if (found := size // dtype.itemsize) != (counted := int(np.prod(array.shape))):
         raise InputError(
             f"the vectors have {found:,} entries, but the run counted {counted:,}; make it again"
         )
     return header.tell() + size, crc
-
-
-def combine_crcs(first: int, second: int, second_size: int) -> int:
-    """The CRC-32 of two blocks end to end: `first · x^(8 · second_size) + second`, modulo the polynomial."""
-    for bit, power in enumerate(_BYTE_SHIFTS[: second_size.bit_length()]):
-        if second_size >> bit & 1:
-            first = _multiply(first, power)
-    return first ^ second
-
-
-def _multiply(one: int, other: int) -> int:
-    """The product of two polynomials over GF(2). In a CRC the top bit is x⁰."""
-    product = 0
-    for bit in reversed(range(32)):
-        product ^= other * (one >> bit & 1)
-        other = other >> 1 ^ _CRC_POLYNOMIAL * (other & 1)
-    return product
-
-
-# x⁸, x¹⁶, x³² and so on: a shift by 1, 2, 4... bytes.
-_BYTE_SHIFTS = [1 << 31 - 8]
-for _ in range(63):
-    _BYTE_SHIFTS.append(_multiply(_BYTE_SHIFTS[-1], _BYTE_SHIFTS[-1]))
 
 
 class ArrayReader:

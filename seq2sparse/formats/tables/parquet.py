@@ -12,6 +12,7 @@ from seq2sparse.arrays.buffers import gather_batches
 from seq2sparse.errors import InputError
 from seq2sparse.formats.tables.columns import WantedColumns, reporting_damage
 from seq2sparse.formats.tables.parquet_footer import portions
+from seq2sparse.formats.tables.parquet_pages import page_at
 from seq2sparse.formats.tables.rows import Fields, Rows
 from seq2sparse.formats.text.decoding import Decoding
 
@@ -20,10 +21,13 @@ _BUFFER_BYTES = 1 << 20
 # Arrow reads by rows, and the footer gives only their mean size as stored. So few are read at once, and
 # these are gathered until they fill a batch.
 _MOST_ROWS = 256
-# If every row of one read had the longest value of a dictionary, it would fill this many batches.
+# If every row of one read had the longest value of a dictionary, it would fill at least this many batches.
 _WORST_CASE_BATCHES = 4
+# Reading this few rows at once costs less than measuring a dictionary, which inflates it a second time.
+_FEW_ROWS = 32
 # Rows of this mean size are read one by one. Their dictionary is large, and measuring it takes two copies.
 LONG_ROW_BYTES = 32 << 10
+_GROUPS_SAMPLED, _MOST_INFLATION = 100, 8
 
 
 class _Group(NamedTuple):
@@ -72,18 +76,35 @@ def read_parquet(
     decoding: Decoding,
     part: tuple[int, int, int],
     batch_bytes: int,
+    room_bytes: int = 0,
 ) -> Iterator[Rows]:
-    """The row groups whose places lie in `part`: the start and stop of a range, and the file's size."""
+    """The row groups whose places lie in `part`: the start and stop of a range, and the file's size.
+
+    `room_bytes` is what one read may take, if its rows turn out to repeat a long value.
+    """
+    room_bytes = max(room_bytes, _WORST_CASE_BATCHES * batch_bytes)
     with reporting_damage(name, "parquet"):
         start, stop, size = part
         groups = (group for group in _groups(stream, size, name) if start <= group.place < stop)
         for file, of_portion in groupby(groups, lambda group: group.file):
             own, selection = list(of_portion), WantedColumns(file.schema_arrow, fields, name)
-            pieces, row = _pieces(stream, file, selection, own, batch_bytes, name), own[0].first_row
+            pieces, row = (
+                _pieces(stream, file, selection, own, batch_bytes, room_bytes, name),
+                own[0].first_row,
+            )
             for held in gather_batches(pieces, lambda piece: piece.get_total_buffer_size(), batch_bytes):
                 batch = held[0] if len(held) == 1 else pa.concat_batches(held)
                 yield selection.rows(batch, decoding, rows_before=row)
                 row += len(batch)
+
+
+def inflation(file: pq.ParquetFile, size: int) -> float:
+    """How many times its `size` the file has without compression, judged by the first row groups."""
+    groups = list(map(file.metadata.row_group, range(min(file.metadata.num_row_groups, _GROUPS_SAMPLED))))
+    row_bytes = sum(group.total_byte_size for group in groups) / max(
+        sum(group.num_rows for group in groups), 1
+    )
+    return float(min(max(row_bytes * file.metadata.num_rows / size, 1), _MOST_INFLATION))
 
 
 def group_places(stream: BinaryIO, size: int, name: str) -> list[int]:
@@ -107,40 +128,57 @@ def _pieces(
     selection: WantedColumns,
     groups: list[_Group],
     batch_bytes: int,
+    room_bytes: int,
     name: str,
 ) -> Iterator[pa.RecordBatch]:
     columns = byte_columns(file, selection)
     encoded = open_parquet(stream, file.metadata, read_dictionary=columns)
+    has_dictionaries = any(map(pa.types.is_dictionary, file.schema_arrow.types))
     for _, number, first_row, _ in groups:
         group = file.metadata.row_group(number)
         stored = sum(column_chunk(file, number, column).total_uncompressed_size for column in columns)
         rows = min(batch_bytes * group.num_rows // max(stored, 1), _MOST_ROWS, group.num_rows)
         if stored >= LONG_ROW_BYTES * group.num_rows:
             rows = 1
-        elif rows * stored > _WORST_CASE_BATCHES * batch_bytes:
-            longest = sum(_longest_repeatable(encoded, number, column) for column in columns)
-            rows = min(rows, _WORST_CASE_BATCHES * batch_bytes // max(longest, 1))
+        elif rows * stored > room_bytes:
+            harmless = room_bytes // _FEW_ROWS
+            longest = sum(
+                _longest_repeatable(stream, encoded, number, column, harmless) for column in columns
+            )
+            rows = min(rows, room_bytes // max(longest, 1))
         missing = group.num_rows
         for piece in file.iter_batches(max(rows, 1), [number], selection.columns, use_threads=False):
             missing -= len(piece)
-            yield pa.RecordBatch.from_arrays(list(map(_decoded, piece.columns)), piece.schema.names)
+            yield _decoded(piece) if has_dictionaries else piece
         if missing:
             raise InputError(
                 f"{name} is damaged: the group at row {first_row + 1} lacks {missing} rows; write it again"
             )
 
 
-def _decoded(column: pa.Array) -> pa.Array:
-    return column.dictionary_decode() if pa.types.is_dictionary(column.type) else column
+def _decoded(piece: pa.RecordBatch) -> pa.RecordBatch:
+    columns = [
+        each.dictionary_decode() if pa.types.is_dictionary(each.type) else each for each in piece.columns
+    ]
+    return pa.RecordBatch.from_arrays(columns, piece.schema.names)
 
 
-def _longest_repeatable(encoded: pq.ParquetFile, group: int, column: int) -> int:
-    """The size of the longest value that any number of rows can share while it is stored once."""
+def _longest_repeatable(
+    stream: BinaryIO, encoded: pq.ParquetFile, group: int, column: int, harmless: int
+) -> int:
+    """The size of the longest value that any number of rows can share while it is stored once.
+
+    A dictionary of up to `harmless` bytes is not opened, and counts as one value.
+    """
     chunk = column_chunk(encoded, group, column)
     prefixed = "DELTA_BYTE_ARRAY" in chunk.encodings
     if not (chunk.has_dictionary_page or any("DICTIONARY" in encoding for encoding in chunk.encodings)):
         # Such a value may repeat the one before it, and nothing says how long it is.
         return int(chunk.total_uncompressed_size) // _MOST_ROWS if prefixed else 0
+    if chunk.has_dictionary_page:
+        page = page_at(stream, chunk.dictionary_page_offset)
+        if page.is_dictionary and page.inflated <= harmless:
+            return page.inflated
     first = next(encoded.reader.iter_batches(1, [group], [column], use_threads=False), None)
     values = first and first.column(0)
     while values is not None and pa.types.is_struct(values.type):

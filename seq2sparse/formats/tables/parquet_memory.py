@@ -3,20 +3,18 @@
 from heapq import nlargest
 from typing import BinaryIO
 
-import numpy as np
 import pyarrow.parquet as pq
 
 from seq2sparse.formats.tables.columns import WantedColumns
 from seq2sparse.formats.tables.parquet import LONG_ROW_BYTES, byte_columns, column_chunk, open_parquet
 from seq2sparse.formats.tables.parquet_footer import find_footer, portions
-from seq2sparse.formats.writables.vints import read_varints
+from seq2sparse.formats.tables.parquet_pages import page_at
 from seq2sparse.limits import MIB
 
 # Measured: Thrift's objects take this many times the bytes that they are parsed from.
 _FOOTER_EXPANSION = 10
 _SMALL_GROUP_BYTES = 8 * MIB
 _GROUPS_EXAMINED = 4
-_PAGE_SIZES_BYTES = 16
 
 
 def footer_memory(stream: BinaryIO) -> int:
@@ -41,20 +39,11 @@ def _page_memory(stream: BinaryIO, file: pq.ParquetFile, selection: WantedColumn
 
 def _chunk_memory(stream: BinaryIO, chunk: pq.ColumnChunkMetaData) -> int:
     """A page is held twice as stored and once inflated. A dictionary is copied to decode and measure it."""
-    inflated, stored = _page_sizes(stream, chunk.data_page_offset)
+    _, inflated, stored = page_at(stream, chunk.data_page_offset)
     dictionary = 0
     if chunk.has_dictionary_page:
-        dictionary, stored_dictionary = _page_sizes(stream, chunk.dictionary_page_offset)
+        _, dictionary, stored_dictionary = page_at(stream, chunk.dictionary_page_offset)
         inflated, stored = max(inflated, dictionary), max(stored, stored_dictionary)
     size = chunk.total_uncompressed_size
     copies = 1 if size >= LONG_ROW_BYTES * chunk.num_values else 2.5
     return int(2 * min(stored, size) + min(inflated, size) + copies * min(dictionary, size))
-
-
-def _page_sizes(stream: BinaryIO, offset: int) -> tuple[int, int]:
-    """A page begins with its kind, inflated size and stored size: each a tag, and the doubled varint."""
-    stream.seek(max(offset, 0))
-    head = np.frombuffer(stream.read(_PAGE_SIZES_BYTES).ljust(_PAGE_SIZES_BYTES, b"\0"), np.uint8)
-    inflated, end = read_varints(head, np.array([3]))
-    stored, _ = read_varints(head, end + 1)
-    return int(inflated[0]) // 2, int(stored[0]) // 2

@@ -146,7 +146,9 @@ def parquet(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Row
     from seq2sparse.formats.tables.parquet import read_parquet
 
     share, decoding = (part.start, part.stop, part.file.size), request.options.decoding
-    return read_parquet(stream, str(part.file), request.fields, decoding, share, request.batch_bytes)
+    return read_parquet(
+        stream, str(part.file), request.fields, decoding, share, request.batch_bytes, request.room_bytes
+    )
 
 
 def record_batches(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:

@@ -1,7 +1,7 @@
 """A first look into the tables of a corpus, for what must be known before any task reads them."""
 
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from seq2sparse.errors import InputError, OptionError
 from seq2sparse.formats.input_formats import TABLE_KINDS
@@ -13,9 +13,6 @@ from seq2sparse.inputs.readers import Request
 from seq2sparse.inputs.tables.readers import find_header, json_objects, style_of
 from seq2sparse.inputs.token_fields import stored_names
 from seq2sparse.options.reading import InputOptions
-
-if TYPE_CHECKING:
-    from seq2sparse.formats.tables.columns import WantedColumns
 
 # JSON has no header, so a field that an option names must occur in this much of it.
 FIELD_SEARCH_BYTES = 64 << 20
@@ -32,6 +29,8 @@ class Survey(NamedTuple):
     """False where the format itself fixes the encoding of the texts."""
     stored_fields: tuple[str, ...] = ()
     """The label and kept fields that come with an earlier run's tokens."""
+    inflation: float = 1
+    """How many bytes a byte of the first table becomes, where its format tells."""
 
 
 def survey(examples: Sequence[InputFile], files: Sequence[InputFile], options: InputOptions) -> Survey:
@@ -80,8 +79,7 @@ def _survey_kind(file: InputFile, files: Sequence[InputFile], request: Request) 
                 return Survey()
             return Survey(True, has_charset=False, stored_fields=stored_names(files))
         if file.kind in _WITH_SCHEMA:
-            selection = _select(stream, file, fields)
-            return Survey(selection.has_tokens, *_named(selection.names, fields), selection.has_binary_text)
+            return _survey_schema(stream, file, fields)
         found = find_header(stream, file, request)
     if not found:
         return Survey()
@@ -96,15 +94,23 @@ def _named(names: Sequence[str], fields: Fields) -> tuple[tuple[str, ...], str |
     return tuple(spelled(wanted)[0] for wanted in fields.texts), next(iter(spelled(fields.key)), None)
 
 
-def _select(stream: BinaryIO, file: InputFile, fields: Fields) -> "WantedColumns":
+def _survey_schema(stream: BinaryIO, file: InputFile, fields: Fields) -> Survey:
     from seq2sparse.formats.tables.arrow_files import OPENERS
     from seq2sparse.formats.tables.columns import WantedColumns, reporting_damage
-    from seq2sparse.formats.tables.parquet import open_parquet
+    from seq2sparse.formats.tables.parquet import inflation, open_parquet
 
     with reporting_damage(str(file), file.kind):
         if file.kind == "parquet":
-            return WantedColumns(open_parquet(stream).schema_arrow, fields, str(file))
-        return OPENERS[file.kind](stream, str(file), fields).selection
+            opened = open_parquet(stream)
+            selection, ratio = (
+                WantedColumns(opened.schema_arrow, fields, str(file)),
+                inflation(opened, file.size),
+            )
+        else:
+            selection, ratio = OPENERS[file.kind](stream, str(file), fields).selection, 1
+    return Survey(
+        selection.has_tokens, *_named(selection.names, fields), selection.has_binary_text, inflation=ratio
+    )
 
 
 def _survey_json(files: Iterable[InputFile], example: InputFile, request: Request) -> Survey:

@@ -17,6 +17,7 @@ from seq2sparse.analysis.preparation import strip_html
 from seq2sparse.analysis.scripts import script_bytes
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.arrays.basics import Ints, to_arrow
+from seq2sparse.engines.budget import Budget
 from seq2sparse.engines.workspace import Driver, Workspace
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.inputs.splits import Split, plan_splits, read_texts
@@ -55,7 +56,7 @@ def _read_split(
     # An element of HTML may span blank lines.
     cuts_at_paragraphs = options.context != "document" and not options.analyzer.strip_html
     for batch in read_texts(split, batch_bytes, cuts_at_paragraphs):
-        tokens = _tokenize_contexts(options, batch.texts)
+        tokens = _tokenize_contexts(options, batch.texts, space.budget)
         counts = np.bincount(tokens.ids)
         weights = (
             counts
@@ -87,7 +88,7 @@ def write_contexts(space: Workspace, number: int, tokens: Tokens, weights: Ints)
     )
 
 
-def _tokenize_contexts(options: PairOptions, texts: pa.Array) -> Tokens:
+def _tokenize_contexts(options: PairOptions, texts: pa.Array, budget: Budget) -> Tokens:
     """Stored tokens have no lines any more, so there each document is a context."""
     analyzer = options.analyzer
     if texts.type == pa.string() and options.context != "document":
@@ -96,7 +97,7 @@ def _tokenize_contexts(options: PairOptions, texts: pa.Array) -> Tokens:
         if pc.match_substring_regex(texts, r"[\r\n]").true_count:
             texts = _split(texts, options.context)
     # A context has no key, so a message names it by its text.
-    return tokenize(analyzer, texts, keys=texts)
+    return tokenize(analyzer, pa.chunked_array([texts]), texts, budget)
 
 
 def _split(texts: pa.StringArray, context: str) -> pa.StringArray:

@@ -3,7 +3,6 @@
 Each task writes its share of the two large arrays, and computes their CRCs. The join only copies them.
 """
 
-import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from functools import partial
@@ -11,6 +10,7 @@ from typing import Any
 
 import numpy as np
 import pyarrow as pa
+from zlib_ng.zlib_ng import crc32
 
 from seq2sparse.arrays.basics import row_batches
 from seq2sparse.engines.budget import Budget
@@ -48,7 +48,7 @@ class _Writer:
         rows = final.rows.without_empty(final.written).as_dtype(self._dtype)
         for name, numbers in zip(_LARGE_ARRAYS, (rows.values, rows.indices), strict=True):
             self._out.write(name, [numbers.data])
-            self._crcs[name] = zlib.crc32(numbers.data, self._crcs[name])
+            self._crcs[name] = crc32(numbers.data, self._crcs[name])
         self._out.write(_LENGTHS, [np.diff(rows.offsets).astype(np.uint32).data])
         self._out.write(ROWS, [rows.fields.serialize()])
 

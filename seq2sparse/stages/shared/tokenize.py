@@ -15,6 +15,7 @@ import pyarrow.compute as pc
 from seq2sparse.analysis.analyzer import analyze
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.arrays.basics import batches, binary_parts, offsets_of, row_batches, to_numpy
+from seq2sparse.engines.budget import Budget
 from seq2sparse.engines.workspace import Workspace
 from seq2sparse.formats.sequencefile.writer import Layout
 from seq2sparse.formats.writables import classes
@@ -24,9 +25,11 @@ from seq2sparse.options.tokens import AnalyzerSpec
 from seq2sparse.storage.location import Location, Piece
 
 
-def tokenize(analyzer: AnalyzerSpec, texts: pa.Array, keys: pa.StringArray) -> Tokens:
+def tokenize(analyzer: AnalyzerSpec, texts: pa.ChunkedArray, keys: pa.StringArray, budget: Budget) -> Tokens:
     """The tokens of the texts. Binary texts are an earlier run's StringTuples, and are taken as they are."""
-    return _stored_tokens(texts) if texts.type == pa.binary() else analyze(analyzer, texts, keys)
+    if texts.type == pa.binary():
+        return _stored_tokens(texts)
+    return analyze(analyzer, texts, keys, budget.window_bytes)
 
 
 def write_tokens(
@@ -53,7 +56,7 @@ def complete_file(space: Workspace) -> Iterator[tuple[Location, BinaryIO]]:
         yield location, file
 
 
-def _stored_tokens(tuples: pa.BinaryArray) -> Tokens:
+def _stored_tokens(tuples: pa.ChunkedArray) -> Tokens:
     ids, vocabularies, lengths, known = [np.zeros(0, np.int32)], [pa.nulls(0, pa.string())], [], 0
     for lists in _decoded(tuples):
         encoded = to_text(lists.flatten())[0].dictionary_encode()
@@ -67,6 +70,7 @@ def _stored_tokens(tuples: pa.BinaryArray) -> Tokens:
     return tokens.as_terms(union.dictionary)
 
 
-def _decoded(tuples: pa.BinaryArray) -> Iterator[pa.ListArray]:
-    for start, stop in batches(binary_parts(tuples)[0], 1 << 20):
-        yield decode(classes.STRING_TUPLE, tuples[start:stop], "the input's tokenized documents")
+def _decoded(tuples: pa.ChunkedArray) -> Iterator[pa.ListArray]:
+    for chunk in tuples.chunks:
+        for start, stop in batches(binary_parts(chunk)[0], 1 << 20):
+            yield decode(classes.STRING_TUPLE, chunk[start:stop], "the input's tokenized documents")

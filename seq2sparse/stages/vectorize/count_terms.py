@@ -5,7 +5,7 @@ terms as candidates for the dictionary. Holds one shard.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -72,12 +72,14 @@ def with_ids(candidates: pa.RecordBatch, known_ids: Ints | None) -> pa.RecordBat
     return candidates.append_column("id", to_arrow(ids)).take(to_arrow(np.flatnonzero(ids >= 0)))
 
 
-def tokenize_records(counting: Counting, records: pa.RecordBatch) -> Tokenized:
+def tokenize_records(counting: Counting, batches: Sequence[pa.RecordBatch]) -> Tokenized:
     """A step of its own, so that the caller can free the texts before the counting begins."""
+    records = pa.Table.from_batches(batches)
     # Copies, since the columns may share one buffer.
-    keys = pa.concat_arrays([records["key"].view(pa.string())])
-    fields = pa.concat_arrays([records["fields"]]) if "fields" in records.schema.names else None
-    return Tokenized(keys, fields, tokenize(counting.options.analyzer, records["text"], keys))
+    keys = pa.concat_arrays(records["key"].chunks).view(pa.string())
+    fields = pa.concat_arrays(records["fields"].chunks) if "fields" in records.schema.names else None
+    tokens = tokenize(counting.options.analyzer, records["text"], keys, counting.space.budget)
+    return Tokenized(keys, fields, tokens)
 
 
 def count_shard(counting: Counting, address: int, tokenized: Tokenized, firsts: Ints) -> Counted:

@@ -1,19 +1,13 @@
 import io
-import random
 import zipfile
 import zlib
 
 import numpy as np
 import pytest
+from zlib_ng.zlib_ng import crc32_combine
 
 from seq2sparse.errors import InputError
-from seq2sparse.formats.exports.npz import Array, Chunk, chunk_of, combine_crcs, npz_parts
-
-
-@pytest.mark.parametrize("size", [0, 1, 2, 255, 256, 100_003])
-def test_crcs_combine_as_zlib_computes_them(size):
-    first, second = b"first", random.Random(size).randbytes(size)
-    assert combine_crcs(zlib.crc32(first), zlib.crc32(second), size) == zlib.crc32(first + second)
+from seq2sparse.formats.exports.npz import Array, Chunk, chunk_of, npz_parts
 
 
 def test_numpy_reads_arrays_that_were_written_in_chunks():
@@ -29,7 +23,7 @@ def test_arrays_may_pass_4_gib(tmp_path):
     """The large array is a hole in the file, which reads as zeros."""
     size, crc = 1 << 20, zlib.crc32(bytes(1 << 20))
     while size < 1 << 32:
-        size, crc = 2 * size, combine_crcs(crc, crc, size)
+        size, crc = 2 * size, crc32_combine(crc, crc, size)
     arrays = [
         Array("a", "u1", (size,), [Chunk(size, size, crc)]),
         Array("b", "i8", (3,), [chunk_of(np.arange(3))]),

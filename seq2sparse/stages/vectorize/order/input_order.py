@@ -17,7 +17,7 @@ from seq2sparse.engines.workspace import Driver
 from seq2sparse.inputs.discover import Corpus
 from seq2sparse.inputs.splits import plan_splits
 from seq2sparse.spill.array_files import ArrayFile, write_arrays
-from seq2sparse.spill.segments import Segment, join_batches
+from seq2sparse.spill.segments import Segment, group_batches, join_batches
 from seq2sparse.stages.vectorize.count_terms import Counted, Counting, count_shard, tokenize_records
 from seq2sparse.stages.vectorize.order.read_splits import Findings, SplitReader, read_splits
 from seq2sparse.stages.vectorize.order.repeated_keys import spill_keys
@@ -49,15 +49,18 @@ def count_in_input_order(
 ) -> tuple[list[Counted], list[Segment], Findings]:
     """The shards, in which each record is a document, and the segments of their keys."""
     budget, expansion = driver.space.budget, counting.options.expansion
+    # The sizes of splits are in bytes of the files, and those of shards in bytes of text.
+    inflation = corpus.survey.inflation
     # A split's last shard is part empty. So once tasks are many enough to balance, each makes several.
-    long_split_bytes = budget.share(corpus.size, expansion / 4, least_tasks=16 * budget.workers)
-    split_bytes = max(budget.share(corpus.size, expansion), long_split_bytes)
+    long_split_bytes = budget.share(corpus.size, expansion * inflation / 4, least_tasks=16 * budget.workers)
+    split_bytes = max(budget.share(corpus.size, expansion * inflation), long_split_bytes)
     splits = plan_splits(corpus, split_bytes)
     shard_bytes = max(1, budget.task_bytes // expansion)
     half_a_share = max(split_bytes, corpus.size // (2 * budget.workers))
     # With a margin, since splits end at rows or row groups, and so are uneven.
     most_split_bytes = int(1.5 * half_a_share) if budget.workers > 1 else corpus.size
-    plan = _Plan(counting, len(splits), shard_bytes, most_split_bytes, min(shard_bytes, half_a_share))
+    batch_bytes = min(shard_bytes, int(half_a_share * inflation))
+    plan = _Plan(counting, len(splits), shard_bytes, most_split_bytes, batch_bytes)
     count_batch = partial(_count_batch, counting)
     if len(splits) == 1 and splits[0].size > most_split_bytes and driver.space.runs_once:
         # This process reads, while the other workers already tokenize.
@@ -77,7 +80,7 @@ def _read_split(plan: _Plan, reader: SplitReader) -> list[_Done | _Batch]:
     if reader.split.size > plan.most_split_bytes:
         return list(_cut(plan, reader))
     # A little over a split's size, so that its last few records do not make a shard of their own.
-    batches = join_batches(reader, int(1.1 * plan.shard_bytes))
+    batches = group_batches(reader, int(1.1 * plan.shard_bytes))
     return list(_count(plan.counting, _addresses(plan, reader), batches))
 
 
@@ -93,13 +96,13 @@ def _cut(plan: _Plan, reader: SplitReader) -> Iterator[_Batch]:
 
 
 def _count_batch(counting: Counting, batch: _Batch) -> _Done:
-    (done,) = _count(counting, count(batch.address), map(batch.file.table, ["records"]))
+    (done,) = _count(counting, count(batch.address), ([file.table("records")] for file in [batch.file]))
     counting.space.discard(batch.file.location)
     return done
 
 
 def _count(
-    counting: Counting, addresses: Iterator[int], batches: Iterator[pa.RecordBatch]
+    counting: Counting, addresses: Iterator[int], batches: Iterator[list[pa.RecordBatch]]
 ) -> Iterator[_Done]:
     for records in batches:
         keys = spill_keys(counting.space, records)

@@ -43,7 +43,7 @@ def make_shards(driver: Driver, counting: Counting, corpus: Corpus, only: pa.Arr
                 "takes --allowEmpty)"
             )
         nothing = tokenize_records(
-            counting, table(key=pa.nulls(0, pa.binary()), text=pa.nulls(0, pa.string()))
+            counting, [table(key=pa.nulls(0, pa.binary()), text=pa.nulls(0, pa.string()))]
         )
         counted = [count_shard(counting, 0, nothing, np.arange(0))]
     shards = [shard._replace(number=number) for number, (shard, _) in enumerate(counted)]

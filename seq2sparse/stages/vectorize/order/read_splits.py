@@ -37,9 +37,11 @@ class SplitReader:
         self.number, self.split = number, split
         self.findings = Findings(0, 0, FieldTypes())
         self._batch_bytes = min(task_bytes // 4, _BATCH_BYTES)
+        # Memory that only the counting of a shard will need, and which a small budget cannot spare.
+        self._room_bytes = 4 * task_bytes if task_bytes > 4 * _BATCH_BYTES else 0
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
-        for documents in read_documents(self.split, self._batch_bytes):
+        for documents in read_documents(self.split, self._batch_bytes, self._room_bytes):
             found = Findings(len(documents.keys), documents.malformed, documents.field_types)
             self.findings = _add(self.findings, found)
             records = table(

@@ -3,6 +3,7 @@
 Each task reads one range of a spill whose key is the records' own.
 """
 
+from collections.abc import Sequence
 from functools import partial
 from hashlib import sha256
 
@@ -33,12 +34,12 @@ def document_starts(records: pa.RecordBatch, key_range: KeyRange) -> Mask:
     return starts
 
 
-def spill_keys(space: Workspace, records: pa.RecordBatch) -> Segment:
+def spill_keys(space: Workspace, batches: Sequence[pa.RecordBatch]) -> Segment:
     """For `any_key_merges`. A long key ends in its digest, which spares the scratch space."""
-    keys = records["key"]
+    keys, sources = (pa.concat_arrays([batch[name] for batch in batches]) for name in ("key", "source"))
     long = {row: keys[row].as_py() for row in np.flatnonzero(lengths_of(keys) > LONG_KEY_BYTES).tolist()}
     short = {row: key[:LONG_KEY_BYTES] + sha256(key).hexdigest().encode() for row, key in long.items()}
-    return write_segment(space, table(key=replace_rows(keys, short), source=records["source"]))
+    return write_segment(space, table(key=replace_rows(keys, short), source=sources))
 
 
 def any_key_merges(driver: Driver, keys: Spill) -> bool:

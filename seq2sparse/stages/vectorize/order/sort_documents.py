@@ -76,7 +76,7 @@ def _count_range(counting: Counting, parts: int, item: tuple[int, KeyRange]) -> 
     number, key_range = item
     records, part_of_records = _with_own_keys(key_range.read(), parts)
     firsts = np.flatnonzero(document_starts(records, key_range))
-    tokenized = tokenize_records(counting, records)
+    tokenized = tokenize_records(counting, [records])
     del records
     shard, candidates = count_shard(counting, number, tokenized, firsts)
     fragment_of = None if key_range.fragment is None else number - key_range.fragment
