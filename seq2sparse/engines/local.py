@@ -1,55 +1,41 @@
-"""Runs tasks on this machine: in the calling process, and in one more process for each further worker.
-
-The workers are fresh interpreters. A fork would copy Arrow's threads and open HDFS connections, and
-multiprocessing's spawn would run the caller's script again unless it had a `__main__` guard.
-"""
+"""Runs tasks on this machine: in the calling process, and in one more process for each further worker."""
 
 import contextlib
 import queue
-import signal
-import subprocess
-import sys
 import threading
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
-from multiprocessing.connection import Connection, Pipe
+from multiprocessing.connection import Connection
 from typing import Any, Self
 
 from seq2sparse.engines.base import Consumer, Item, Outcome
 from seq2sparse.engines.consumers import ConsumerThreads
-from seq2sparse.engines.system_limits import limit_behind, memory_limit
-from seq2sparse.errors import WorkerError
-
-_START = "import sys; sys.path[:] = sys.argv[2:]; from seq2sparse.engines.worker import serve; serve({})"
+from seq2sparse.engines.processes import WorkerProcesses
+from seq2sparse.engines.system_limits import limit_behind
 
 _Call = tuple[Callable[[Any], Any], Any, Future[Any]]
 
 
 class LocalEngine:
-    def __init__(self, workers: int) -> None:
-        self._workers = workers
-        self._processes: list[subprocess.Popen[bytes]] = []
+    def __init__(self, workers: int, modules: Sequence[str] = ()) -> None:
+        """`modules` are those that the tasks need. They are imported once for all workers."""
+        self._workers, self._modules, self._processes = workers, modules, WorkerProcesses()
         self._waiting: queue.SimpleQueue[_Call | None] = queue.SimpleQueue()
         self._failure: BaseException | None = None
-        self._starting, self._is_closed = threading.Lock(), False
 
     def __enter__(self) -> Self:
         try:
-            for _ in range(self._workers - 1):
-                threading.Thread(target=self._feed, daemon=True).start()
+            if self._workers > 1:
+                threading.Thread(target=self._start_workers, daemon=True).start()
         except BaseException as error:
             self.__exit__(None, error)
             raise
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, *_: object) -> None:
-        with self._starting:
-            self._is_closed = True
-        for process in self._processes:
-            process.kill()
+        self._processes.stop()
+        for _worker in range(self._workers - 1):
             self._waiting.put(None)
-        for process in self._processes:
-            process.communicate()
         if isinstance(error, Exception) and (limit := limit_behind(error)) and limit is not error:
             raise limit from error
 
@@ -88,54 +74,32 @@ class LocalEngine:
             return self._waiting.get_nowait()
         return None
 
-    def _start_worker(self, connection: Connection) -> subprocess.Popen[bytes] | None:
-        """Never in the main thread, where Ctrl-C could come between the start and the note of it."""
-        # The child inherits the mask. Ctrl-C reaches the whole group, and is for this process to handle.
-        signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
-        with self._starting, connection:
-            if self._is_closed:
-                return None
-            code = _START.format(connection.fileno())
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-c", code, "seq2sparse-worker", *sys.path],
-                stdin=subprocess.PIPE,
-                pass_fds=[connection.fileno()],
-            )
-            self._processes.append(process)
-            return process
-
-    def _feed(self) -> None:
-        """Starts one worker, and hands it tasks until the engine closes or something fails."""
-        process = future = None
+    def _start_workers(self) -> None:
         try:
-            ours, theirs = Pipe()
-            with ours:
-                if not (process := self._start_worker(theirs)):
-                    return
-                _, failure = ours.recv()
+            for connection in self._processes.start(self._workers - 1, self._modules):
+                threading.Thread(target=self._feed, args=[connection], daemon=True).start()
+        except Exception as error:
+            self._failure = self._failure or error
+
+    def _feed(self, worker: Connection) -> None:
+        """Hands one worker its tasks, until the engine closes or something fails."""
+        future = None
+        with worker:
+            try:
+                _, failure = worker.recv()
+                self._processes.has_forked = True
                 while not failure and (call := self._waiting.get()):
                     task, item, future = call
-                    ours.send((task, item))
-                    result, failure = ours.recv()
+                    worker.send((task, item))
+                    result, failure = worker.recv()
                     if not failure:
                         future.set_result(result)
                         future = None
-        except (EOFError, OSError) as error:
-            failure = _death_of(process) if process else error
-        except Exception as error:
-            failure = error
-        self._failure = self._failure or failure
+            except (EOFError, OSError):
+                failure = self._processes.failure()
+            except Exception as error:
+                failure = error
+            # Before the connection closes, since that ends the other workers too.
+            self._failure = self._failure or failure
         if future:
             future.set_exception(failure)
-
-
-def _death_of(process: subprocess.Popen[bytes]) -> WorkerError:
-    code = process.wait()
-    names = {number.value: number.name for number in signal.Signals}
-    how = f"was killed by {names.get(-code, f'signal {-code}')}" if code < 0 else f"exited with status {code}"
-    advice = (
-        f"the system limits each process to {limit}; raise that limit, or lower --memory"
-        if (limit := memory_limit())
-        else "if the machine ran out of memory, lower --memory or --workers"
-    )
-    return WorkerError(f"worker process {process.pid} {how}: {advice}")

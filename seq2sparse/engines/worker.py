@@ -1,5 +1,6 @@
 """A worker process of the local engine: it runs the tasks that arrive on its connection."""
 
+import multiprocessing
 import os
 import pickle
 import threading
@@ -10,22 +11,17 @@ from functools import partial
 from multiprocessing.connection import Connection
 
 from seq2sparse.engines.system_limits import limit_behind
-from seq2sparse.engines.tuning import tune_process
 
 
-def serve(connection_fd: int) -> None:
-    with Connection(connection_fd) as connection, suppress(EOFError, ConnectionError):
-        connection.send(_outcome(_prepare))
+def serve(connection: Connection, others: list[Connection]) -> None:
+    """`others` were inherited from the fork server. Left open, they would hide the end of their owners."""
+    for other in others:
+        other.close()
+    with suppress(EOFError, ConnectionError):
+        connection.send(outcome(threading.Thread(target=_end_with_parent, daemon=True).start))
         while True:
             message = connection.recv_bytes()
-            connection.send(_outcome(partial(_run, message)))
-
-
-def _prepare() -> None:
-    tune_process()
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-    # Loaded before the worker says that it is ready, so that no task waits for the import.
-    import pyarrow.compute  # noqa: F401
+            connection.send(outcome(partial(_run, message)))
 
 
 def _run(message: bytes) -> object:
@@ -33,7 +29,7 @@ def _run(message: bytes) -> object:
     return task(item)
 
 
-def _outcome(call: Callable[[], object]) -> tuple[object, Exception | None]:
+def outcome(call: Callable[[], object]) -> tuple[object, Exception | None]:
     try:
         return call(), None
     except Exception as error:
@@ -44,6 +40,8 @@ def _outcome(call: Callable[[], object]) -> tuple[object, Exception | None]:
 
 
 def _end_with_parent() -> None:
-    """The parent holds our standard input open and never writes, so it closes however the parent ends."""
-    os.read(0, 1)
+    """For a fork server that is killed, and so cannot end its workers."""
+    parent = multiprocessing.parent_process()
+    assert parent
+    parent.join()
     os._exit(1)

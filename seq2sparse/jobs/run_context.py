@@ -118,7 +118,7 @@ def open_run(
             (
                 _spark_driver(keywords, budget, corpus, named_by_options, held, progress)
                 if on_spark
-                else _local_driver(keywords, budget, useful_workers(corpus, options), corpus, held, progress)
+                else _local_driver(keywords, budget, options, corpus, held, progress)
             ) as driver,
             explaining_one_document(corpus),
         ):
@@ -174,22 +174,32 @@ def _find_corpus(
 
 @contextmanager
 def _local_driver(
-    keywords: Keywords, budget: Budget, useful: int, corpus: Corpus, output: Output, progress: Progress
+    keywords: Keywords,
+    budget: Budget,
+    options: VectorOptions | PairOptions,
+    corpus: Corpus,
+    output: Output,
+    progress: Progress,
 ) -> Iterator[Driver]:
-    run = keywords.run
+    run, useful, modules = keywords.run, useful_workers(corpus, options), _task_modules(options, corpus)
     with ExitStack() as stack:
         # The workers start while this process examines the input. Only seldom must fewer be started then.
-        engine = stack.enter_context(LocalEngine(started := min(budget.workers, useful)))
+        engine = stack.enter_context(LocalEngine(started := min(budget.workers, useful), modules))
         budget = with_room_to_read(budget, run.memory, corpus)
         if budget.workers < started:
             stack.close()
-            engine = stack.enter_context(LocalEngine(budget.workers))
+            engine = stack.enter_context(LocalEngine(budget.workers, modules))
         if run.workers and budget.workers < run.workers:
             progress.note(f"the memory has room for {budget.workers} of the {run.workers} workers")
         if "budget" not in keywords.given:
             # Tasks cut for workers that never start would each pay for a vocabulary of their own.
             budget = replace(budget, workers=min(budget.workers, useful))
         yield Driver(Workspace(output.scratch, output.pending, budget, runs_once=True), engine, progress)
+
+
+def _task_modules(options: VectorOptions | PairOptions, corpus: Corpus) -> list[str]:
+    pipeline = "pair_pipeline" if isinstance(options, PairOptions) else "vector_pipeline"
+    return [f"seq2sparse.jobs.{pipeline}", *["pyarrow.parquet"] * ("parquet" in corpus.kinds)]
 
 
 @contextmanager

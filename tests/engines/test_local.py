@@ -24,6 +24,11 @@ def test_results_are_in_order_and_come_from_every_process(tmp_path):
             os.kill(pid, 0)
 
 
+def test_a_module_that_the_workers_cannot_import_is_the_error():
+    with LocalEngine(3, ["no_such_module"]) as engine, pytest.raises(ImportError, match="no_such_module"):
+        engine.map(time.sleep, [0.01] * 6000, time.time)
+
+
 def test_a_workers_error_is_raised_as_it_is(tmp_path):
     with LocalEngine(2) as engine, pytest.raises(InputError, match="bad record"):
         engine.map(partial(tasks.fail_in_worker, tmp_path, os.getpid(), None), range(2), time.time)

@@ -74,7 +74,8 @@ def busy(corpus, tmp_path, monkeypatch, request):
     command = [getattr(request, "param", "seq2sparse"), "-i", corpus, "-o", "out", "--workers", 2, "-q"]
     with started(*command, "-a", "holding:hold") as process:
         wait_until((tmp_path / "held").exists)
-        (worker,) = psutil.Process(process.pid).children()
+        (server,) = psutil.Process(process.pid).children()
+        (worker,) = server.children()
         yield process, worker, command
 
 
@@ -104,6 +105,14 @@ def test_a_killed_worker_is_named(busy):
     process, worker, _ = busy
     worker.kill()
     assert outcome_of(process).refused(1, worker.pid, "SIGKILL", "--memory") and not os.listdir()
+
+
+def test_a_killed_fork_server_is_named_and_takes_its_workers_along(busy):
+    process, worker, _ = busy
+    server = worker.parent()
+    server.kill()
+    assert outcome_of(process).refused(1, server.pid, "SIGKILL") and not os.listdir()
+    wait_until(lambda: has_ended(worker))
 
 
 @pytest.mark.parametrize("case", ["main"], indirect=True)
