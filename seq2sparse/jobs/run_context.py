@@ -105,7 +105,12 @@ def open_run(
     named, names = _outline(entries)
     artifacts = COOCCUR_RUN if command == "cooccur" else VECTOR_RUN
     reads = Reads([*named_by_options, *named], [folder], artifacts)
-    guard = FolderGuard(folder, artifacts, reads, run.overwrite, temp_dir, command)
+    lists = [
+        place
+        for place in named_by_options
+        if (found := place.stat()) and not (found.is_dir or found.is_stream)
+    ]
+    guard = FolderGuard(folder, artifacts, reads, run.overwrite, temp_dir, command, option_files=lists)
     with Output(guard, shares_scratch=on_spark) as held:
         for note in keywords.notes:
             progress.note(note)

@@ -14,7 +14,7 @@ from seq2sparse.inputs.splits import plan_splits
 from seq2sparse.inputs.streams import spool
 from seq2sparse.options.keywords import Keywords
 from seq2sparse.options.reading import InputOptions
-from seq2sparse.results.ownership.artifacts import PACKED_TEXTS, VECTOR_RUN
+from seq2sparse.results.ownership.artifacts import VECTOR_RUN, packed_texts
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 from seq2sparse.storage.resolve import Resolver
 from tests.inputs.reading import find, pairs_of, read, refusal, row_key, write, write_texts
@@ -92,8 +92,8 @@ def test_the_results_of_a_killed_run_are_not_input(tmp_path):
 def test_the_results_of_cooccur_and_of_other_commands_are_not_input(tmp_path):
     write(tmp_path / "a.txt", "x")
     shutil.copytree(DATA / "stored/v1/cooccur", tmp_path / "pairs")
-    write_texts(tmp_path / "out/chunk-0", [("b", "x")])
-    assert keys(tmp_path, output=tmp_path / "out", writes=PACKED_TEXTS) == ["/a.txt"]
+    write_texts(tmp_path / "out/chunk-0", [("/b", "x")])
+    assert keys(tmp_path, output=tmp_path / "out", writes=packed_texts("")) == ["/a.txt"]
 
 
 def test_a_users_own_wordcount_folder_is_input(tmp_path):

@@ -188,9 +188,33 @@ def test_overwrite_spares_the_inputs_of_a_model_and_of_a_run_further_down():
 
 
 def test_a_tool_spares_a_recorded_input_that_looks_like_its_own_output():
-    write_corpus(Path("X/part-m-00000"), CORPUS_C)
+    write_corpus(Path("X/part-m-00000"), {f"/{key}": text for key, text in CORPUS_C.items()})
     do("-i X -o X")
     refused("seqdirectory -i texts -o X", "part-m-00000", "that run's input")
+
+
+@pytest.mark.parametrize("flag", ["", "-ow"])
+@pytest.mark.parametrize("key", ["doc-1", "sport/1", "https://example.org/a"])
+def test_seqdirectory_spares_another_jobs_texts(key, flag):
+    write_corpus(Path("X/part-m-00000"), {key: "my own work"})
+    refused(f"seqdirectory -i texts -o X {flag}", "part-m-00000", "did not write")
+
+
+@pytest.mark.parametrize("flags", ["", "-prefix news", "-xm sequential", "-i model/../texts/a"])
+def test_seqdirectory_replaces_its_own_texts(flags):
+    do(f"seqdirectory -i texts -o X {flags}")
+    first = snapshot("X")
+    mine("texts/c")
+    do(f"seqdirectory -i texts -o X {flags}")
+    assert snapshot("X") != first
+
+
+@pytest.mark.parametrize("option", ["--stopWords", "--vocabulary"])
+@pytest.mark.parametrize("source", ["out", "model"])
+def test_no_command_writes_over_a_list_that_a_run_read(option, source):
+    Path("list.txt").write_text("apple\nbanana\n")
+    do(f"-i p.seq -o out -s 1 -x 100 {option} list.txt")
+    refused(f"export -i {source} -o list.txt --format svm", "out/_run.json", "that run's input")
 
 
 def test_a_relative_input_of_version_1_is_found_from_anywhere(monkeypatch):

@@ -1,5 +1,6 @@
 """What each command writes into its output folder, and how those files begin. A new output is a row here."""
 
+import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -24,6 +25,8 @@ class Artifact(NamedTuple):
     """Whether it shows that its folder holds a run of this command, ours or Mahout's."""
     is_reserved: bool = True
     """Whether a reader would take anything of this name for part of the result."""
+    key_starts: tuple[bytes, ...] = ()
+    """Where the heads are those of many a user's file too: how its first key must begin."""
 
 
 @dataclass(frozen=True)
@@ -113,10 +116,15 @@ COOCCUR_RUN = Artifacts(
     listed_in=names.MANIFEST,
     last=_RUN_ENDS,
 )
-PACKED_TEXTS = Artifacts(
-    "seqdirectory", (Artifact(f"(part-m|chunk)-{_N}", (sequencefile(TEXT, TEXT),), is_trace=True),)
-)
 SPLIT_JOB = Artifacts(
     "split-job", (Artifact(f"(training|test)-r-{_N}", (MAGIC,), is_trace=True),), SPLIT_LIST
 )
 SPLIT_FOLDER = Artifacts("split", (), SPLIT_LIST)
+
+
+def packed_texts(key_prefix: str) -> Artifacts:
+    """Any corpus may be text keys and values. Those of `seqdirectory` have paths for keys."""
+    heads, starts = (sequencefile(TEXT, TEXT),), (b"/", os.fsencode(key_prefix) + b"/")
+    return Artifacts(
+        "seqdirectory", (Artifact(f"(part-m|chunk)-{_N}", heads, is_trace=True, key_starts=starts),)
+    )

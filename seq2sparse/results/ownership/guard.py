@@ -40,6 +40,8 @@ class FolderGuard:
     """For a job: the jobs share file names, so one would otherwise take another's result for its own."""
     is_mahouts: bool = False
     """Whether the caller has recognised a result of Mahout's that has no trace."""
+    option_files: Sequence[Location] = ()
+    """The lists that options name, such as of stop words. The manifest records them as read."""
 
     def outgoing(self, incoming: Collection[str] = ()) -> list[str]:
         """The names that must leave the folder before `incoming` arrive, or else an OptionError."""
@@ -79,7 +81,9 @@ class FolderGuard:
         if not self.overwrite and (earlier := read_provenance(self.folder)):
             sources = earlier.sources(self.folder)
             also_read += [place for place in sources if self.folder.contains(place) and place.stat()]
-        return describe(self.folder, files, inputs, [*also_read, *self.reads.linked.values()])
+        return describe(
+            self.folder, files, inputs, [*also_read, *self.option_files, *self.reads.linked.values()]
+        )
 
     @property
     def _action(self) -> str:
@@ -238,7 +242,9 @@ def _readers_beside(file: Location) -> Iterator[Provenance]:
         for folder in islice(folders, _MOST_RUNS):
             with suppress(StorageError):
                 provenance = read_provenance(folder)
-                if provenance and any(posixpath.basename(text) == file.name for text in provenance.inputs):
+                if provenance and file.name in map(
+                    posixpath.basename, provenance.inputs + provenance.also_read
+                ):
                     yield provenance
 
 

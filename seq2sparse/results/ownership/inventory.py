@@ -5,15 +5,20 @@ import os
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from seq2sparse.errors import InputError
 from seq2sparse.formats.file_names import MANIFEST, SUCCESS, vector_folder
+from seq2sparse.formats.writables.classes import TEXT
 from seq2sparse.options.weights import WEIGHTS
-from seq2sparse.results.ownership.artifacts import ROWID_HEADS, SPLIT_LIST, Artifacts, checked_name
+from seq2sparse.results.ownership.artifacts import ROWID_HEADS, SPLIT_LIST, Artifact, Artifacts, checked_name
 from seq2sparse.results.ownership.provenance import listed_as, read_provenance
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 from seq2sparse.storage.walking import children
+
+if TYPE_CHECKING:
+    from seq2sparse.formats.sequencefile.batches import WritableBatch
 
 _PART = re.compile(r"part-([mr]-)?[0-9]+")
 _PARQUET = b"PAR1"
@@ -48,7 +53,7 @@ class Inventory:
         """Files that the list has without their numbers. Their heads are read only before they would go."""
         for name, entry in self.entries.items():
             if (row := artifacts.find(name)) or name in recorded:
-                has_header = self._examine(entry, row.heads if row else ())
+                has_header = self._examine(entry, row.heads if row and _has_own_keys(entry, row) else ())
                 is_link = folder.file_system.is_link(entry.location.path)
                 self.has_run |= bool(row and row.is_trace) and has_header and not is_link
         if self.has_run and artifacts.listed_in == MANIFEST:
@@ -154,11 +159,29 @@ def _is_json(file: Entry) -> bool:
     return False
 
 
+def _has_own_keys(file: Entry, row: Artifact) -> bool:
+    """True also of a file without records. One that cannot be read shows nothing."""
+    if not row.key_starts or not begins_with(file, row.heads):
+        return True
+    from seq2sparse.formats.writables.coding import decode
+
+    try:
+        record = _first_record(file)
+        return not record or decode(TEXT, record.keys, record.where)[0].as_py().startswith(row.key_starts)
+    except InputError:
+        return file.size <= max(map(len, row.heads))
+
+
 def _first_value(file: Entry) -> bytes | None:
+    with suppress(InputError):
+        if record := _first_record(file):
+            return bytes(record.values[0].as_py())
+    return None
+
+
+def _first_record(file: Entry) -> "WritableBatch | None":
     from seq2sparse.formats.sequencefile.batches import header_and_batches
 
-    with suppress(InputError), file.location.open() as stream:
-        for _, values, _ in header_and_batches(stream, str(file.location))[1]:
-            if len(values):
-                return bytes(values[0].as_py())
-    return None
+    with file.location.open() as stream:
+        batches = header_and_batches(stream, str(file.location))[1]
+        return next((batch.first(1) for batch in batches if len(batch.keys)), None)

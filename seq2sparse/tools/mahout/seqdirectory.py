@@ -16,7 +16,7 @@ from seq2sparse.inputs.opening import InputFile
 from seq2sparse.inputs.readers import FileRange
 from seq2sparse.inputs.splits import Split, read_documents
 from seq2sparse.options.reading import InputOptions
-from seq2sparse.results.ownership.artifacts import PACKED_TEXTS
+from seq2sparse.results.ownership.artifacts import packed_texts
 from seq2sparse.results.ownership.guard import FolderGuard
 from seq2sparse.results.ownership.reads import Reads
 from seq2sparse.storage.publish.output import Output
@@ -42,8 +42,9 @@ def pack_texts(
     entries, folder = settings.expand(inputs), settings.locate(output)
     if stream := next((entry for entry in entries if entry.is_stream), None):
         raise InputError(f"{stream.location} is a pipe or a device; give -i a folder of text files")
-    reads = Reads(settings.resolver.reads, [folder], PACKED_TEXTS)
-    guarded = Output(FolderGuard(folder, PACKED_TEXTS, reads, settings.overwrite, settings.temp_dir))
+    artifacts = packed_texts(key_prefix)
+    reads = Reads(settings.resolver.reads, [folder], artifacts)
+    guarded = Output(FolderGuard(folder, artifacts, reads, settings.overwrite, settings.temp_dir))
     layout, malformed = Layout(TEXT, TEXT, settings.compression), 0
     with guarded:
         corpus = discover(entries, reading, admits=reads.admits, scratch=guarded.scratch)
