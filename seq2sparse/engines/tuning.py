@@ -6,6 +6,7 @@ import gc
 import mmap
 import os
 import sys
+from functools import cache
 from pathlib import Path
 
 from seq2sparse.engines.system_limits import memory_limit
@@ -27,7 +28,7 @@ def tune_process() -> None:
     sys.setswitchinterval(0.0005)
     # By default glibc hands each large temporary array back to the kernel, and faults it in again.
     with contextlib.suppress(AttributeError):
-        mallopt = ctypes.CDLL(None).mallopt
+        mallopt = _c_library().mallopt
         mallopt(_M_MMAP_THRESHOLD, 32 << 20)
         mallopt(_M_TRIM_THRESHOLD, 256 << 20)
         if memory_limit():  # Each thread would reserve 64 MiB of the little that there is.
@@ -42,4 +43,10 @@ def release_memory_above(limit: int) -> None:
     """
     with contextlib.suppress(AttributeError, OSError):
         if int(Path("/proc/self/statm").read_text().split()[1]) * mmap.PAGESIZE > limit:
-            ctypes.CDLL(None).malloc_trim(0)
+            _c_library().malloc_trim(0)
+
+
+@cache
+def _c_library() -> ctypes.CDLL:
+    """Each new handle would define a class, which only the rare search for garbage frees."""
+    return ctypes.CDLL(None)

@@ -19,7 +19,7 @@ from seq2sparse.formats import file_names
 from seq2sparse.inputs.advice import check_fields_apply, explaining_one_document
 from seq2sparse.inputs.discover import Corpus, discover
 from seq2sparse.inputs.streams import spool
-from seq2sparse.jobs.executors import check_reach, cluster_budget
+from seq2sparse.jobs.executors import check_reach, cluster_budget, on_all_cores
 from seq2sparse.jobs.reading_budget import with_room_to_read
 from seq2sparse.jobs.useful_workers import useful_workers
 from seq2sparse.options.keywords import Keywords
@@ -222,6 +222,8 @@ def _spark_driver(
         budget = keywords.given.get("budget") or cluster_budget(
             keywords.run, engine.cores, engine.is_local, local_budget.client_bytes
         )
+        if memory := keywords.run.memory:  # Nothing else says how much the executors have.
+            budget = on_all_cores(with_room_to_read(budget, memory, corpus), budget.workers)
         driver = Driver(Workspace(output.scratch, output.pending, budget), engine, progress)
         check_reach(driver, output, corpus, reads)
         yield driver

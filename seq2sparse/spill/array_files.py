@@ -1,5 +1,6 @@
 """Array files: named arrays that one task stores and another loads one by one, much as in a `.npz`."""
 
+import pickle
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,11 +13,16 @@ from seq2sparse.engines.workspace import Workspace
 from seq2sparse.storage.location import Location
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ArrayFile:
     location: Location
-    contents: dict[str, tuple[int, int, str]]
-    """The offset, length in bytes and dtype of each array."""
+    index: bytes
+    """`contents`, pickled to a fifth of its size, since the driver holds one for each task."""
+
+    @property
+    def contents(self) -> dict[str, tuple[int, int, str]]:
+        """The offset, length in bytes and dtype of each array."""
+        return dict(pickle.loads(self.index))
 
     def numbers(self, name: str) -> NDArray[Any]:
         offset, length, dtype = self.contents[name]
@@ -46,4 +52,4 @@ def write_arrays(
             contents[name] = file.tell(), sum(part.nbytes for part in parts), parts[0].dtype.str
             for part in parts:
                 file.write(part.view(np.uint8).data)
-    return ArrayFile(location, contents)
+    return ArrayFile(location, pickle.dumps(contents))

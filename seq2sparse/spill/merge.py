@@ -12,12 +12,14 @@ import numpy as np
 
 from seq2sparse.arrays.basics import batches
 from seq2sparse.engines.workspace import Driver, Workspace
-from seq2sparse.spill.segments import Key, KeyRange, Segment, write_segment
+from seq2sparse.spill.segments import Key, KeyRange, PieceList, Segment, write_segment
 from seq2sparse.storage.location import Piece
 
 
 class _Chain:
     """Segments whose keys follow one another, so that together they are one long segment."""
+
+    __slots__ = ("segments",)
 
     def __init__(self, segments: Iterable[Segment]) -> None:
         self.segments = [segment for segment in segments if segment.first_keys]
@@ -81,7 +83,7 @@ class Spill:
 
     def _select(self, chains: list[_Chain], low: Key | None, high: Key | None) -> KeyRange:
         pieces = [segment.piece(*blocks) for chain in chains for segment, *blocks in chain.overlap(low, high)]
-        return KeyRange(self._schema, low, high, pieces)
+        return KeyRange(self._schema, low, high, PieceList(pieces))
 
     def _cut(
         self,
@@ -97,7 +99,9 @@ class Spill:
             whole = self._select(chains, low, high)
             if split_keys and low in heavy:
                 shares = _fragments(chains, low, size)
-                ranges += [replace(whole, pieces=share, fragment=n) for n, share in enumerate(shares)]
+                ranges += [
+                    replace(whole, pieces=PieceList(share), fragment=n) for n, share in enumerate(shares)
+                ]
             elif whole.pieces or keep_empty:
                 ranges.append(whole)
         return ranges or [self._select(chains, None, None)]

@@ -1,9 +1,10 @@
 """Segments: tables sorted by `key`, stored as Arrow record batches (blocks) that can be read one by one."""
 
 import bisect
+from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, BinaryIO, TypeAlias
 
 import numpy as np
@@ -35,7 +36,7 @@ class _StoredKeys(Sequence[Key]):
         return key.location.read_range(key.offset, key.length) if isinstance(key, Piece) else key
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Segment:
     """A file of sorted rows, and the index of its blocks."""
 
@@ -44,6 +45,9 @@ class Segment:
     offsets: Ints
     first_keys: Sequence[Key]
     last_keys: Sequence[Key]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _segment, (self.location, self.schema, self.offsets, self.first_keys, self.last_keys)
 
     def piece(self, start: int, stop: int) -> Piece:
         """The bytes of the blocks from `start` up to `stop`."""
@@ -57,14 +61,41 @@ class Segment:
         )
 
 
-@dataclass(frozen=True)
+def _segment(location: Location, schema: pa.Schema, *index: Any) -> Segment:
+    return Segment(location, _shared(schema), *index)
+
+
+@lru_cache(maxsize=32)
+def _shared(schema: pa.Schema) -> pa.Schema:
+    """One copy for all the segments of a spill, which may be very many."""
+    return schema
+
+
+class PieceList(Sequence[Piece]):
+    """Pieces in a fifth of the usual memory. The driver holds one from each segment for every range."""
+
+    __slots__ = ("_lengths", "_locations", "_offsets")
+
+    def __init__(self, pieces: Sequence[Piece]) -> None:
+        self._locations = [piece.location for piece in pieces]
+        self._offsets = array("q", [piece.offset for piece in pieces])
+        self._lengths = array("q", [piece.length for piece in pieces])
+
+    def __len__(self) -> int:
+        return len(self._locations)
+
+    def __getitem__(self, number: Any) -> Any:
+        return Piece(self._locations[number], self._offsets[number], self._lengths[number])
+
+
+@dataclass(frozen=True, slots=True)
 class KeyRange:
     """A task's share of a spill: the rows with `low` <= key < `high`. None is no bound."""
 
     schema: pa.Schema
     low: Key | None
     high: Key | None
-    pieces: list[Piece]
+    pieces: PieceList
     fragment: int | None = None
     """Where the rows of one key are too many for one task: which share of them this is, from 0."""
 
@@ -86,6 +117,8 @@ class KeyRange:
             blocks[-1] = blocks[-1][: _rows_before(blocks[-1], self.high)]
         if self.low is not None:
             blocks[0] = blocks[0][_rows_before(blocks[0], self.low) :]
+        if 2 * sum(block.nbytes for block in blocks) < piece.length:
+            return [pa.concat_batches(blocks)]  # A copy, so that the rows of other ranges are freed.
         return blocks
 
 
@@ -109,7 +142,7 @@ def write_segment(space: Workspace, rows: pa.RecordBatch) -> Segment:
             _index(rows["key"].take(to_arrow(at)).to_pylist(), location, file)
             for at in (bounds[:-1], bounds[1:] - 1)
         )
-    return Segment(location, rows.schema, offsets_of(np.array(sizes, np.int64)), firsts, lasts)
+    return _segment(location, rows.schema, offsets_of(np.array(sizes, np.int64)), firsts, lasts)
 
 
 def _index(keys: list[Key], location: Location, file: BinaryIO) -> Sequence[Key]:

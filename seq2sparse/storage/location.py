@@ -3,10 +3,10 @@
 import builtins
 import io
 import posixpath
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from operator import itemgetter
 from typing import BinaryIO, NamedTuple, cast
 
@@ -61,13 +61,14 @@ class Location:
     def __repr__(self) -> str:
         return f"Location({self.label!r})"
 
-    def __reduce__(self) -> tuple[type["Location"], tuple[FileSystem, str, str]]:
+    def __reduce__(self) -> tuple[Callable[..., "Location"], tuple[FileSystem, str, str]]:
         """Several times faster than a dataclass's own, which counts when a glob has a million matches."""
-        return Location, (self.file_system, self.path, self.label)
+        return _unpickled, (self.file_system, self.path, self.label)
 
     def __truediv__(self, name: str) -> "Location":
+        path = f"{self.path.removesuffix('/')}/{name}"
         label = name if self.label == "." else f"{self.label.removesuffix('/')}/{name}"
-        return Location(self.file_system, f"{self.path.removesuffix('/')}/{name}", label)
+        return Location(self.file_system, path, path if label == path else label)
 
     @property
     def name(self) -> str:
@@ -220,3 +221,13 @@ def _copy(piece: Piece, sink: Sink) -> None:
         start += sink.copy_local(source.path, start, length)
     for offset in range(start, end, COPY_BYTES):
         sink.write(memoryview(source.read_range(offset, min(COPY_BYTES, end - offset))))
+
+
+def _unpickled(file_system: FileSystem, path: str, label: str) -> Location:
+    return Location(_shared(file_system), path, label)
+
+
+@lru_cache(maxsize=32)
+def _shared(file_system: FileSystem) -> FileSystem:
+    """One copy for all the files that the workers report."""
+    return file_system
