@@ -51,6 +51,8 @@ class Request(NamedTuple):
     """Whether a text file that is larger than a batch may come as several texts, cut at blank lines."""
     room_bytes: int = 0
     """How large a batch may be at worst, where a format hides the size of its rows."""
+    only_counts: bool = False
+    """Whether the rows are just to be counted, so that a reader may give nulls for their texts."""
 
     @property
     def fields(self) -> Fields:
@@ -71,7 +73,11 @@ def read_rows(part: FileRange, request: Request) -> Iterator[Rows]:
     reader = resolve_name(f"seq2sparse.inputs.{INPUT_FORMATS[part.file.kind].reader}")
     with open_input(part.file) as stream:
         for rows in reader(stream, part, request):
-            if request.options.decode_errors == "replace" and part.file.kind not in BINARY_KINDS:
+            if (
+                request.options.decode_errors == "replace"
+                and not request.only_counts
+                and part.file.kind not in BINARY_KINDS
+            ):
                 yield rows._replace(malformed=count_replaced(rows.texts))
             else:
                 yield rows

@@ -140,5 +140,5 @@ def number_splits(
 
 
 def count_rows(split: Split) -> int:
-    request = Request(split.options, split.tokenized, own_keys=False, batch_bytes=1 << 20)
+    request = Request(split.options, split.tokenized, own_keys=False, batch_bytes=1 << 20, only_counts=True)
     return sum(len(rows.texts) for part in split.ranges for rows in read_rows(part, request))

@@ -113,13 +113,13 @@ class KeyRange:
         data = pa.py_buffer(piece.location.read_range(piece.offset, piece.length))
         messages = pa.ipc.MessageReader.open_stream(data)
         blocks = [pa.ipc.read_record_batch(message, self.schema) for message in messages]
+        read = sum(map(len, blocks))
         if self.high is not None:
             blocks[-1] = blocks[-1][: _rows_before(blocks[-1], self.high)]
         if self.low is not None:
             blocks[0] = blocks[0][_rows_before(blocks[0], self.low) :]
-        if 2 * sum(block.nbytes for block in blocks) < piece.length:
-            return [pa.concat_batches(blocks)]  # A copy, so that the rows of other ranges are freed.
-        return blocks
+        # A copy frees the rows of other ranges.
+        return [pa.concat_batches(blocks)] if 2 * sum(map(len, blocks)) < read else blocks
 
 
 def table(**columns: Any) -> pa.RecordBatch:

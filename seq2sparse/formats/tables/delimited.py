@@ -50,6 +50,15 @@ def read_delimited(
         yield Rows(join_texts(texts), keys, carried=[cells and from_cells(cells) for cells in carried])
 
 
+def count_delimited(
+    blocks: Iterable[bytearray], header: TableHeader, style: Style, line_name: LineName, most_bytes: int
+) -> Iterator[int]:
+    """The sizes of the batches that `read_delimited` gives, in half its time."""
+    row = dialect(header.dialect.delimiter, "none" if header.dialect.quoting == "none" else "double").row
+    for rows in _RowChecker(header, style, line_name).well_formed(blocks, most_bytes):
+        yield row.subn(b"", rows)[1] - 1  # They begin with an empty line.
+
+
 class _RowChecker:
     """Turns the text below a header into rows that Arrow cannot misread."""
 

@@ -30,6 +30,7 @@ class Dialect:
         self._bare = (b"" if quoting == "none" else b'(?!")') + rb"[^%s\n]*+" % self._next
         cell = rb'(?>%s"|%s)' % (_OPEN_CELL[quoting], self._bare)
         self._cell = re.compile(rb"(%s)(%s|\n)" % (cell, self._next))
+        self.row = re.compile(rb"(?>%s%s)*+%s\n" % (cell, self._next, cell))
         self.unfinished = re.compile(rb"(?>%s%s)*+%s\Z" % (cell, self._next, _OPEN_CELL[quoting]))
         self.blank_rows = re.compile(rb"(?>\n++|[%s \t]++\n)++" % self._next)
 
