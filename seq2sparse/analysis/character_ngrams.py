@@ -3,7 +3,8 @@
 import numpy as np
 
 from seq2sparse.analysis.tokenizers.characters import starts_character
-from seq2sparse.analysis.tokenizers.interning import PADDING, Interner
+from seq2sparse.analysis.tokenizers.interning import Interner
+from seq2sparse.analysis.tokenizers.key_table import PADDING
 from seq2sparse.analysis.tokenizers.spans import Spans
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.arrays.basics import (

@@ -9,7 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from seq2sparse.analysis.tokenizers.characters import from_utf8
-from seq2sparse.analysis.tokenizers.interning import PADDING, Interner
+from seq2sparse.analysis.tokenizers.interning import Interner
+from seq2sparse.analysis.tokenizers.key_table import PADDING
 from seq2sparse.analysis.tokenizers.spans import Spans
 from seq2sparse.analysis.tokens import Tokens
 from seq2sparse.arrays.basics import Bytes, Ints, batches, binary_array, binary_parts
