@@ -16,7 +16,7 @@ from seq2sparse.analysis.tokenizers.characters import (
     to_code_points,
 )
 from seq2sparse.analysis.tokenizers.simple import letters
-from seq2sparse.arrays.basics import Mask, offsets_of
+from seq2sparse.arrays.basics import Mask, offsets_of, to_mask
 
 Filter: TypeAlias = Callable[[pa.StringArray], pa.StringArray]
 
@@ -86,8 +86,7 @@ def snowball_filter(language: str) -> Filter:
 
 def keep(kept: Mask, terms: pa.StringArray) -> pa.StringArray:
     """Removes the other terms."""
-    bits = pa.py_buffer(np.packbits(kept, bitorder="little"))
-    return pc.if_else(pa.Array.from_buffers(pa.bool_(), len(kept), [None, bits]), terms, _REMOVED)
+    return pc.if_else(to_mask(kept), terms, _REMOVED)
 
 
 def _letters_and_digits(terms: pa.StringArray) -> tuple[Mask, Mask]:

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from seq2sparse.arrays.basics import string_group_starts, to_arrow, to_numpy
+from seq2sparse.arrays.basics import string_group_starts, to_arrow, to_mask, to_numpy
 from seq2sparse.arrays.sorting import byte_order
 
 
@@ -47,7 +47,7 @@ class Tokens:
             offsets[ending_here] = count + kept.searchsorted(self.offsets[ending_here] - start)
             block.take(kept, out=self.ids[count : count + len(kept)], mode="wrap")
             count += len(kept)
-        return Tokens(terms.take(to_arrow(np.flatnonzero(starts))), self.ids[:count], offsets)
+        return Tokens(terms.filter(to_mask(starts)), self.ids[:count], offsets)
 
     def _by_id(self, by_token: NDArray[np.int32]) -> NDArray[np.int32]:
         return by_token.take(self.places) if self.places is not None and len(by_token) else by_token

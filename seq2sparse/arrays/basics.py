@@ -21,6 +21,11 @@ def to_arrow(values: NDArray[Any]) -> pa.Array:
     return pa.Array.from_buffers(pa.from_numpy_dtype(values.dtype), len(values), [None, buffer])
 
 
+def to_mask(chosen: Mask) -> pa.BooleanArray:
+    bits = pa.py_buffer(np.packbits(chosen, bitorder="little"))
+    return pa.Array.from_buffers(pa.bool_(), len(chosen), [None, bits])
+
+
 def to_numpy(values: pa.Array) -> NDArray[Any]:
     """A view of a numeric array without nulls."""
     return np.from_dlpack(values)

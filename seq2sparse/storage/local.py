@@ -109,7 +109,8 @@ class LocalFileSystem(FileSystem):
 class _LocalSink(Sink):
     def __init__(self, raw: io.FileIO, durable: bool) -> None:
         self._raw = raw
-        self._file = io.BufferedWriter(raw, 1 << 16)
+        # The kernel takes large writes faster. Durable files are mostly copied, and many are open at once.
+        self._file = io.BufferedWriter(raw, 1 << 16 if durable else 1 << 20)
         self._durable = durable and stat.S_ISREG(os.fstat(raw.fileno()).st_mode)
         self._written = self._written_back = 0
 

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from seq2sparse.arrays.basics import Bytes, Floats, Ints, Mask, binary_parts, offsets_of
+from seq2sparse.arrays.basics import Bytes, Floats, Ints, Mask, binary_parts, offsets_of, to_mask
 from seq2sparse.arrays.buffers import cut, unaligned
 from seq2sparse.formats.cursor import FormatError
 from seq2sparse.formats.writables.chains import find_items
@@ -131,5 +131,5 @@ def _read_names(data: Bytes, starts: Ints, stops: Ints, named: Mask) -> pa.Strin
     if not named.any():
         return None
     names = from_modified_utf8(cut(data, starts + 2 * named, stops))
-    validity = pa.py_buffer(np.packbits(named, bitorder="little"))
+    validity = to_mask(named).buffers()[1]
     return pa.Array.from_buffers(pa.string(), len(names), [validity, *names.buffers()[1:]])
