@@ -1,5 +1,6 @@
 import pickle
 import random
+import tracemalloc
 from itertools import chain
 
 import numpy as np
@@ -9,7 +10,9 @@ import pytest
 from seq2sparse.arrays.sorting import integer_order, sort_integers
 from seq2sparse.engines.budget import Budget
 from seq2sparse.engines.local import LocalEngine
+from seq2sparse.engines.tuning import release_memory_above
 from seq2sparse.engines.workspace import Driver, Silent, Workspace
+from seq2sparse.spill.array_files import write_arrays
 from seq2sparse.spill.merge import Spill
 from seq2sparse.spill.order import group_rows, sort_order
 from seq2sparse.spill.segments import table, write_segment
@@ -124,3 +127,21 @@ def test_a_spill_that_is_read_by_key_gives_each_key_in_few_pieces(fan_in, tmp_pa
     for rows in map(spill.with_key, range(30)):
         assert rows.read()["place"].to_pylist() == list(range(40))
         assert len(rows.pieces) <= 4
+
+
+def test_the_driver_keeps_little_of_each_task(tmp_path):
+    """A corpus may make tens of thousands of tasks."""
+    space = job_in(tmp_path, 1 << 20, 128).space
+    rows = table(key=np.arange(5, dtype=np.uint32), count=np.ones(5))
+    arrays = {f"array {number}": np.ones(300) for number in range(12)}
+    reported = pickle.dumps((write_segment(space, rows), write_arrays(space, **arrays)))
+    release_memory_above(0)
+    tracemalloc.start()
+    results = []
+    for _ in range(500):
+        release_memory_above(0)
+        results.append(pickle.loads(reported))
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert held < 2000 * len(results)
+    assert results[0][0].schema is results[1][0].schema

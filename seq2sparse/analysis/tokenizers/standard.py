@@ -12,7 +12,7 @@ import numpy as np
 from seq2sparse.analysis.tokenizers import word_break as wb
 from seq2sparse.analysis.tokenizers.characters import non_ascii_positions
 from seq2sparse.analysis.tokenizers.spans import MAX_TOKEN_UNITS, Positions, Spans, Utf16View, true_spans
-from seq2sparse.arrays.basics import Bytes, Mask, group_starts
+from seq2sparse.arrays.basics import Bytes, Mask, group_starts, offsets_of
 
 # Below one byte in this many, it is faster to deal with each mark than to list the other bytes.
 _FEW = 16
@@ -61,13 +61,12 @@ def _with_stand_ins(classes: Bytes, non_ascii: Positions, their_classes: Bytes) 
     This is faster than `_spans_with_marks` for text that is nearly all ASCII. Other text, and text in a
     script with rules of its own, gives None.
     """
-    if (
-        len(non_ascii) > len(classes) // _FEW
-        or wb.among(their_classes, wb.HEBREW, wb.SOUTHEAST_ASIAN_MARK).any()
-    ):
+    has_own_rules = wb.among(their_classes, wb.HEBREW, wb.SOUTHEAST_ASIAN_MARK)
+    if len(non_ascii) > len(classes) // _FEW or has_own_rules.any():
         return None
     places = non_ascii.compress(their_classes >= wb.MARK)
-    starts, lengths = _stretches(places)
+    firsts = np.flatnonzero(group_starts(places - np.arange(len(places))))
+    starts, lengths = places.take(firsts), np.diff(firsts, append=len(places))
     own, after, filled = classes.take(starts - 1), classes.take(starts + lengths), classes.copy()
     filled[places] = np.repeat(own, lengths)
     # The later bytes of punctuation within a word, as in don’t, count as the letter that follows.
@@ -98,23 +97,17 @@ def _in_word(bases: Bytes, has_hebrew: bool) -> Mask:
     candidates = wb.among(bases[1:-1], wb.DOUBLE_QUOTE, wb.MID_DIGIT)
     candidates &= in_word[:-2]
     candidates &= in_word[2:] | (bases[:-2] == wb.HEBREW) if has_hebrew else in_word[2:]
-    candidates |= bases[1:-1] == wb.CONNECTOR
     before = np.flatnonzero(candidates)
-    middles = bases[1:].take(before)
-    trios = bases.take(before) * np.intp(_BASES**2) + middles * np.intp(_BASES) + bases[2:].take(before)
-    in_word[1:][before] = _holds_punctuation().take(trios)
+    trios = bases.take(before) * np.intp(_BASES**2) + bases[1:].take(before) * np.intp(_BASES)
+    in_word[1:][before] = _holds_punctuation().take(trios + bases[2:].take(before))
 
     # A row of connectors counts only if it touches a word.
-    if len(connectors := before.compress(middles == wb.CONNECTOR) + 1):
-        rows = _stretches(connectors)
-        in_word[connectors] = np.repeat(in_word.take(rows.starts - 1) | in_word.take(rows.ends), rows.lengths)
+    if not (connectors := bases == wb.CONNECTOR).any():
+        return in_word
+    rows = true_spans(connectors)
+    starts, lengths = rows.select(in_word.take(rows.starts - 1) | in_word.take(rows.ends))
+    in_word[np.repeat(starts - offsets_of(lengths)[:-1], lengths) + np.arange(lengths.sum())] = True
     return in_word
-
-
-def _stretches(positions: Positions) -> Spans:
-    """The stretches of consecutive numbers among positions that rise."""
-    firsts = np.flatnonzero(group_starts(positions - np.arange(len(positions))))
-    return Spans(positions.take(firsts), np.diff(firsts, append=len(positions)))
 
 
 @cache

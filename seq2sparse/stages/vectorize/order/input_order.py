@@ -38,6 +38,10 @@ class _Batch(NamedTuple):
     address: int
     file: ArrayFile
 
+    def read(self) -> Iterator[list[pa.RecordBatch]]:
+        """A generator, so that only its consumer holds the records, and can free them."""
+        yield [self.file.table("records")]
+
 
 class _Done(NamedTuple):
     counted: Counted
@@ -96,7 +100,7 @@ def _cut(plan: _Plan, reader: SplitReader) -> Iterator[_Batch]:
 
 
 def _count_batch(counting: Counting, batch: _Batch) -> _Done:
-    (done,) = _count(counting, count(batch.address), ([file.table("records")] for file in [batch.file]))
+    (done,) = _count(counting, count(batch.address), batch.read())
     counting.space.discard(batch.file.location)
     return done
 
