@@ -39,7 +39,7 @@ ENGLISH_STOP_WORDS = frozenset(
 )
 CJK_STOP_WORDS = ENGLISH_STOP_WORDS - {"an"} | {"s", "t", "www"}
 
-# Text is worked on in pieces of this size. Each takes about twenty times as much memory.
+# Text is worked on in pieces, which take about twenty times their size. A large budget has larger ones.
 WINDOW_BYTES = 1 << 19
 
 

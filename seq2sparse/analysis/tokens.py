@@ -13,7 +13,7 @@ from seq2sparse.arrays.sorting import byte_order
 
 @dataclass
 class Tokens:
-    """Text `i` is the terms of `vocabulary` at `ids[offsets[i] : offsets[i + 1]]`.
+    """Text `i` is the terms of `vocabulary` at `ids[offsets[i] : offsets[i + 1]]`, but see `places`.
 
     Each term of the vocabulary is used at least once. After `as_terms` they are distinct.
     """

@@ -34,6 +34,9 @@ def _run_workers(control: Connection, descriptors: list[int], modules: list[str]
     for module in modules:
         import_module(module)
     gc.freeze()  # A search for garbage would write to the pages that the workers share.
+    # Until now the driver's SIGTERM ends this process at once. From now on it has workers to wait for.
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGTERM])
+    signal.signal(signal.SIGCHLD, signal.SIG_DFL)  # If it were ignored, no exit code could be read.
     connections: list[Connection] = list(map(Connection, descriptors))
     workers = {}
     try:

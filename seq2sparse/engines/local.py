@@ -87,7 +87,6 @@ class LocalEngine:
         with worker:
             try:
                 _, failure = worker.recv()
-                self._processes.has_forked = True
                 while not failure and (call := self._waiting.get()):
                     task, item, future = call
                     worker.send((task, item))
@@ -96,6 +95,7 @@ class LocalEngine:
                         future.set_result(result)
                         future = None
             except (EOFError, OSError):
+                worker.close()  # If the worker lives after all, this ends it.
                 failure = self._processes.failure()
             except Exception as error:
                 failure = error

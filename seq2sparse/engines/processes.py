@@ -14,8 +14,9 @@ _START = "import sys; sys.path[:] = sys.argv[2:]; from seq2sparse.engines.fork_s
 
 
 class WorkerProcesses:
+    _control: Connection
+
     def __init__(self) -> None:
-        self.has_forked = False
         self._server: subprocess.Popen[bytes] | None = None
         self._lock, self._is_stopped = threading.Lock(), False
         self._failure: Exception | None = None
@@ -47,19 +48,19 @@ class WorkerProcesses:
             self._is_stopped = True
         if not self._server:
             return
-        if not self.has_forked:
-            self._server.kill()  # It would first finish its imports.
+        self._server.terminate()
         with suppress(ConnectionError):
             self._control.send_bytes(b"")
-        self.failure()
-        self._control.close()
+        self._server.wait()
+        with self._lock:
+            self._control.close()
 
     def failure(self) -> Exception:
         """Why a worker's connection has closed. The server ends all workers once one has ended."""
         assert self._server
         with self._lock:
             if not self._failure:
-                with suppress(EOFError, ConnectionError):
+                with suppress(EOFError, OSError):
                     self._failure = self._control.recv()
                 code = self._server.wait()
                 self._failure = self._failure or death_of(self._server.pid, code)

@@ -14,7 +14,7 @@ _NO_MEMORY = re.compile(
     "|insufficient memory|[Oo]ut of memory"
 )
 _NO_THREAD = re.compile("can't start new thread|Failed to launch worker thread")
-_LEAST_ADDRESS_SPACE = 256 * MIB
+_LEAST_TO_LOAD = {resource.RLIMIT_AS: 256 * MIB, resource.RLIMIT_DATA: 72 * MIB}
 _MEMORY_LIMITS = {"ulimit -v": resource.RLIMIT_AS, "ulimit -d": resource.RLIMIT_DATA}
 
 
@@ -26,11 +26,12 @@ def memory_limit() -> str | None:
 
 def require_room() -> None:
     """With too little, a library may end the process as it loads, and leave us no word to say."""
-    if (size := _soft(resource.RLIMIT_AS)) is not None and size < _LEAST_ADDRESS_SPACE:
-        raise LimitError(
-            f"the system limits each process to {memory_limit()}, and NumPy and Arrow need "
-            f"{_LEAST_ADDRESS_SPACE // MIB} MiB just to load: raise that limit"
-        )
+    for kind, least in _LEAST_TO_LOAD.items():
+        if (size := _soft(kind)) is not None and size < least:
+            raise LimitError(
+                f"the system limits each process to {memory_limit()}, and NumPy and Arrow need "
+                f"{least // MIB} MiB just to load: raise that limit"
+            )
 
 
 def limit_behind(error: BaseException) -> LimitError | None:

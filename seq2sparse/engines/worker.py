@@ -3,6 +3,7 @@
 import multiprocessing
 import os
 import pickle
+import signal
 import threading
 import traceback
 from collections.abc import Callable
@@ -17,6 +18,8 @@ def serve(connection: Connection, others: list[Connection]) -> None:
     """`others` were inherited from the fork server. Left open, they would hide the end of their owners."""
     for other in others:
         other.close()
+    signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGTERM])
+    multiprocessing.set_start_method(None, force=True)  # A user's analyzer may want to choose it.
     with suppress(EOFError, ConnectionError):
         connection.send(outcome(threading.Thread(target=_end_with_parent, daemon=True).start))
         while True:

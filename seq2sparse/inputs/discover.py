@@ -108,7 +108,7 @@ def discover(
     _check_unmixed(chosen)
     examples = _first_of_each_kind(chosen.values())
     if any(file.kind in BINARY_KINDS and file.kind in TABLE_KINDS for file in examples):
-        names.check_not_in_table(_folders_read_in_part(entries))
+        names.check_not_in_table(_folders_read_in_part(entries, listing))
     if isinstance(options.charset, FromVariable) and any(file.kind in BINARY_KINDS for file in examples):
         # What seqdirectory has decoded with it, earlier in the same script, must not be decoded again.
         options = replace(options, charset=InputOptions().charset)
@@ -148,6 +148,8 @@ def _choose(classify: Callable[[Role], dict[_Alike, InputFile]]) -> dict[_Alike,
     """An example of all the files to read. What the data is decides whether the other files belong to it."""
     chosen = classify(Role.DATA)
     if not chosen or any(file.kind not in BINARY_KINDS for file in chosen.values()):
+        chosen |= classify(Role.BINARY_SIDE_FILE)
+    if not chosen or _has_texts(chosen):
         chosen |= classify(Role.SIDE_FILE)
     if not chosen or _has_texts(chosen):
         with_underscored = chosen | classify(Role.UNDERSCORED)
@@ -179,12 +181,15 @@ def _check_unmixed(examples: dict[_Alike, InputFile]) -> None:
             raise mixed_kinds(others[0], others[0].kind, last, last.kind)
 
 
-def _folders_read_in_part(entries: Sequence[Entry]) -> Iterable[Location]:
+def _folders_read_in_part(entries: Sequence[Entry], listing: Listing) -> Iterable[Location]:
     """The folders above the inputs. Someone who names one file means that file, live or not."""
     if len(entries) == 1 and not entries[0].is_dir and not entries[0].glob_root:
         return []
-    return dict.fromkeys(
-        entry.location.resolved() if entry.is_dir else entry.location.parent for entry in entries
+    return (
+        dict.fromkeys(
+            entry.location.resolved() if entry.is_dir else entry.location.parent for entry in entries
+        )
+        | listing.linked_from
     )
 
 

@@ -10,13 +10,16 @@ from typing import NamedTuple
 from seq2sparse.arrays.packed_list import PackedList
 from seq2sparse.errors import InputError
 from seq2sparse.formats.archives import ARCHIVE_EXTENSION
-from seq2sparse.formats.signatures import kind_by_name
+from seq2sparse.formats.signatures import kind_by_name, without_compression
 from seq2sparse.inputs.names import check_no_table_log, hint_of, is_hidden, role_of
 from seq2sparse.inputs.repeats import Repeats
+from seq2sparse.inputs.stream_sinks import uncommitted_parts
 from seq2sparse.inputs.streams import is_spooled, is_spooled_archive
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 from seq2sparse.storage.walking import walk
+
+_MOST_LINKED_FOLDERS = 1000
 
 
 class Root(NamedTuple):
@@ -50,8 +53,11 @@ class Listing:
         self, entries: Sequence[Entry], admits: Callable[[Entry], bool], scratch: Location | None
     ) -> None:
         self.skipped = 0
+        self.linked_from: dict[Location, None] = {}
+        """The first folders that hold files which were reached by links."""
         self._admits, self._scratch = admits, scratch
         self._repeats, self._linked_folders, self._previous = Repeats(), set[Location](), ""
+        self._last_file = ""
         self._found = PackedList.of(map(tuple, self._under(entries)))
         self._is_repeat = self._repeats.find()
         self.skipped += self._is_repeat.count(True)
@@ -88,7 +94,11 @@ class Listing:
         """`shown` is the part of the root's path that counts towards the roles of its files."""
         start = len(root.location.path.removesuffix("/"))
         examples: dict[bool, Location] = {}
+        is_uncommitted = uncommitted_parts(root.location)
         for entry in walk(root.location, self._is_input):
+            if is_uncommitted(entry.location.name):
+                self.skipped += 1
+                continue
             path, is_archive = entry.location.path[start:], self._is_archive(entry)
             if entry.is_stream:
                 raise InputError(
@@ -124,8 +134,17 @@ class Listing:
             yield Found(root, path, size, archive.modified, offset, hint_of(posixpath.basename(path)), role)
 
     def _file(self, entry: Entry, root: Root, path: str, shown: str) -> Found:
+        last, self._last_file = self._last_file, entry.location.path
+        if last != self._last_file and last == without_compression(self._last_file):
+            raise InputError(
+                f"{entry.location} may be a compressed copy of the file beside it, and would count twice; "
+                "choose one of them with a glob, or rename one if they differ"
+            )
         identity, links = self._repeats.identify(entry)
         role = self._role(shown + path)
+        if links and len(self.linked_from) < _MOST_LINKED_FOLDERS:
+            folder = entry.location.resolved().parent
+            self.linked_from[Location(folder.file_system, folder.path, folder.path)] = None
         self._repeats.add(identity, links, role)
         return Found(root, path, entry.size, entry.modified, 0, hint_of(entry.location.name), role)
 

@@ -15,20 +15,18 @@ _HIDDEN = re.compile(
     | _SUCCESS(\..*)? | _temporary | _logs | _distcp_logs.* | .*\._COPYING_ | .*_\$folder\$     # Hadoop
     | _spark_metadata | _(started|committed)_(vacuum)?\d+ | _(common_)?metadata               # Spark
     | _(task_)?tmp\..* | _impala_insert_staging | .*\.(tmp|inprogress)                        # Hive, Flume
-    | __MACOSX | Thumbs\.db | desktop\.ini | ~\$.* | .*~ | .*\.crdownload                     # desktops
+    | __MACOSX | Thumbs\.db | desktop\.ini | ~\$.* | .*~ | .*\.(crdownload|TMP)               # desktops
+    | .+\.\w+\.(part|partial|bak|orig|swp) | \#.+\#                         # downloaders, editors
     """,
     re.VERBOSE | re.DOTALL,
 )
-_SIDE_FILE = re.compile(
-    r"""
-    dataset_(infos?|dict)\.json | state\.json | cache-[0-9a-f]{16}\w*\.arrow    # Hugging Face's datasets
-    | (README|LICEN[CS]E)(\.md|\.txt)? | bloom                                  # the last is a BloomMapFile's
-    """,
-    re.VERBOSE,
-)
+_SIDE_FILE = re.compile(r"dataset_(infos?|dict)\.json|(README|LICEN[CS]E)(\.md|\.txt)?")
+# Those of Hugging Face's datasets, and of a BloomMapFile.
+_BINARY_SIDE_FILE = re.compile(r"state\.json|cache-[0-9a-f]{16}\w*\.arrow|bloom")
 # What Hadoop, Spark and Hive call the files that their tasks write.
 _PART = re.compile(r"part-([mr]-)?\d{5,}(-[\w-]+[-.]c\d{3}(\.txt)?)?|\d{6}_\d(_copy_\d+)?")
 _ICEBERG_METADATA = re.compile(r"v?\d.*\.metadata\.json(\.gz)?")
+_HIVE_VERSION = re.compile(r"(^|/)(base|(delete_)?delta_\d{7,})_\d{7,}(_v?\d+)?(/|$)")
 _TABLE_LOGS = {"_delta_log": "Delta", ".hoodie": "Hudi"}
 
 # What `hint_of` gives, besides the name of a format.
@@ -38,8 +36,10 @@ PART, TEXT, UNKNOWN = "a part", "a text", "unknown"
 class Role(IntEnum):
     DATA = 0
     SIDE_FILE = 1
-    """It describes the binary files beside it, if that is what they are."""
-    UNDERSCORED = 2
+    """It describes the tables or parts beside it, if that is what they are."""
+    BINARY_SIDE_FILE = 2
+    """The same for binary files, since beside others it may be data."""
+    UNDERSCORED = 3
     """Hadoop skips it for a `_` on its path, but among texts `_intro.txt` is one more."""
 
 
@@ -54,7 +54,9 @@ def role_of(path: str, previous_path: str) -> Role:
         return Role.UNDERSCORED
     folder, _, name = path.rpartition("/")
     is_map_file_index = name == "index" and previous_path == f"{folder}/data"
-    return Role.SIDE_FILE if is_map_file_index or _SIDE_FILE.fullmatch(name) else Role.DATA
+    if is_map_file_index or _BINARY_SIDE_FILE.fullmatch(name):
+        return Role.BINARY_SIDE_FILE
+    return Role.SIDE_FILE if _SIDE_FILE.fullmatch(name) else Role.DATA
 
 
 def hint_of(name: str) -> str:
@@ -67,6 +69,11 @@ def hint_of(name: str) -> str:
 
 def check_no_table_log(path: str) -> None:
     """Refuses a path that shows a table whose log says which of its files are live."""
+    if ("base_0" in path or "delta_0" in path) and (version := _HIVE_VERSION.search(path)):
+        raise InputError(
+            f"{path[: version.start()] or 'the input'} is a transactional Hive table, whose files also hold "
+            "deleted and superseded rows; copy its live rows to an external table first"
+        )
     if "_delta_log" in path or ".hoodie" in path or ".metadata.json" in path:
         *above, name = path.split("/")
         for depth, part in enumerate([*above, name]):

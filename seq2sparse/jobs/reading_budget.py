@@ -18,7 +18,7 @@ def with_room_to_read(budget: Budget, memory: int | None, corpus: Corpus) -> Bud
     from seq2sparse.inputs.tables.memory import reading_need
 
     total, least = memory or budget.workers * DEFAULT_PER_CORE, LEAST_PER_WORKER + budget.client_bytes
-    need = reading_need(corpus.files, corpus.options, total - least + _SPARE_BYTES)
+    need = reading_need(corpus.files, corpus.is_local, corpus.options, total - least + _SPARE_BYTES)
     held = need.size - _SPARE_BYTES
     if held <= 0:
         return budget

@@ -204,7 +204,8 @@ def _local_driver(
 
 def _task_modules(options: VectorOptions | PairOptions, corpus: Corpus) -> list[str]:
     pipeline = "pair_pipeline" if isinstance(options, PairOptions) else "vector_pipeline"
-    return [f"seq2sparse.jobs.{pipeline}", *["pyarrow.parquet"] * ("parquet" in corpus.kinds)]
+    readers = ["pyarrow.parquet"] if "parquet" in corpus.kinds else []
+    return [f"seq2sparse.jobs.{pipeline}", *readers]
 
 
 @contextmanager

@@ -36,6 +36,8 @@ def vectorize(
 
         if options.log_normalize and options.norm is None:
             progress.note("-lnorm has no effect without -n, as in Mahout")
+        if given.get("min_llr") is not None and options.max_ngram_size == 1:
+            progress.note("-ml has no effect without -ng, as in Mahout")
         options = replace(options, analyzer=analyzer_of(context.corpus, options.analyzer, keywords.given))
         files = with_input_defaults(files, context.corpus)
         context.check_room(files.output.paths(options.weight, files.num_reducers))

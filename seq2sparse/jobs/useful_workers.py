@@ -1,4 +1,4 @@
-"""How many workers an input can repay. Each takes a third of a second of CPU time to start."""
+"""How many workers an input can repay. Each takes time to start, and its shards repeat the common terms."""
 
 import math
 

@@ -1,6 +1,7 @@
 """One or more finished runs as one matrix: the rows of each below those of the one before.
 
 The runs' ids must agree, so each dictionary must be the start of the longest. The others get empty columns.
+A run that is named twice, as through a link, counts once.
 """
 
 from collections.abc import Iterator, Sequence
@@ -45,6 +46,10 @@ class Stack:
     def __init__(self, results: Sequence[Result], weight: str | None) -> None:
         if not results:
             raise OptionError("there is no result to read: give at least one folder")
+        once: dict[Location, Result] = {}
+        for result in results:
+            once.setdefault(result.folder.resolved(), result)
+        results = list(once.values())
         self.members = [StackMember(result, result.matrix_files(weight)) for result in results]
         self._weight, first = weight, results[0]
         self.hash_bits = first.hash_bits

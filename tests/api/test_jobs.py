@@ -1,3 +1,4 @@
+import json
 import random
 import subprocess
 import sys
@@ -78,7 +79,10 @@ def test_keywords_give_what_flags_give(corpus, tmp_path):
             named_vector=True,
             stop_words=stop_words,
         )
-        assert snapshot(tmp_path / "a") == snapshot(tmp_path / "b")
+        flags, keywords = snapshot(tmp_path / "a"), snapshot(tmp_path / "b")
+        manifests = [json.loads(files.pop("_run.json")) for files in (flags, keywords)]
+        assert manifests[1]["also_read"] == ([] if isinstance(stop_words, set) else ["../stop"])
+        assert flags == keywords and manifests[0] == manifests[1] | {"also_read": ["../stop"]}
 
 
 def test_cooccur(tmp_path):

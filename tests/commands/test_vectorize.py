@@ -422,3 +422,8 @@ def test_tables_on_standard_input():
     assert spawn("-i", "-", "-o", "out", "-x", 100, input='{"id": "007", "text": "tea tea"}').code == 0
     assert vectors("out", "tf") == {"007": {"tea": 2}}
     assert spawn("-i", "-", "-o", "out", "--textField", "body", input="body\ntea").refused(1, "--inputFormat")
+
+
+def test_a_threshold_for_ngrams_without_any_says_so():
+    assert "-ml has no effect without -ng" in ok("-i", "c.seq", "-o", "out", "-ml", 5).err
+    assert "no effect" not in ok("-i", "c.seq", "-o", "out", "--preset", "sklearn").err

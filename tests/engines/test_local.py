@@ -89,3 +89,26 @@ def test_a_consumers_failure_is_raised_and_a_tasks_failure_ends_the_consumers():
             lambda item: time.sleep(0.05) or int(item), ["1", "bad"], time.time, [Consumer(consume, [0, 1])]
         )
     assert len(ended) == 2
+
+
+def test_a_task_may_choose_how_its_own_processes_start(tmp_path):
+    with LocalEngine(2) as engine:
+        assert engine.map(partial(tasks.choose_start_method, tmp_path, os.getpid()), range(2), time.time)[
+            0
+        ] == [0, 1]
+
+
+def test_a_result_that_cannot_be_received_is_an_error_and_no_hang(tmp_path):
+    with LocalEngine(2) as engine, pytest.raises(WorkerError):
+        engine.map(partial(tasks.Unreadable, tmp_path), range(2), time.time)
+
+
+def test_a_killed_worker_is_named_where_the_caller_ignores_its_children(tmp_path):
+    previous = signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    try:
+        with LocalEngine(2) as engine, pytest.raises(WorkerError, match="killed by SIGKILL"):
+            engine.map(
+                partial(tasks.fail_in_worker, tmp_path, os.getpid(), signal.SIGKILL), range(2), time.time
+            )
+    finally:
+        signal.signal(signal.SIGCHLD, previous)

@@ -71,3 +71,8 @@ def test_too_few_open_files(corpus):
 def test_a_users_words_are_not_taken_for_a_limit():
     Path("out of memory.seq").write_bytes(b"SEQ\x06\x01")
     assert run("-i", "out of memory.seq", "-o", "out").refused(1, "out of memory.seq")
+
+
+def test_too_little_data_memory_to_load(corpus):
+    outcome = spawn("-i", corpus, "-o", "out", preexec_fn=partial(limit, resource.RLIMIT_DATA, 40 * MIB))
+    assert names_the_limit(outcome, "40 MiB (ulimit -d)")

@@ -121,10 +121,10 @@ def test_no_files_is_an_error(tmp_path):
 
 
 def test_a_folder_that_mixes_kinds_names_one_of_each_until_the_format_is_given(tmp_path):
-    write(tmp_path / "README", "about")
+    write(tmp_path / "ABOUT", "about")
     write(tmp_path / "data.CSV", "text\nrow")
     for message in (refusal(tmp_path), refusal(tmp_path / "*")):
-        assert "README is plain text" in message
+        assert "ABOUT is plain text" in message
         assert "data.CSV is CSV" in message
         assert "--inputFormat" in message
     assert [text for _, text in read(tmp_path, input_format="lines")] == ["about", "text", "row"]

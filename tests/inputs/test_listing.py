@@ -1,8 +1,10 @@
 """Which files are read, in what order, and under which keys."""
 
+import gzip
 import json
 import os
 import pickle
+import uuid
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -78,6 +80,7 @@ def test_links_that_fork_and_meet_again_are_walked_once(tmp_path):
 def test_a_writers_temporary_and_log_files_are_skipped(tmp_path, data):
     others = ["_temporary/0/part-00001", "_logs/history/job", "_spark_metadata/0", "x._COPYING_"]
     others += ["_committed_123", "FlumeData.1.tmp", "a.txt~", "__MACOSX/a", "Thumbs.db"]
+    others += ["a.txt.bak", "a.txt.orig", "b.txt.part", "b.txt.partial", "A.TMP", "#a.txt#"]
     for name in [data, *others]:
         write(tmp_path / name, name)
     assert [text for _, text in read(tmp_path)] == [text for _, text in read(tmp_path / "*")] == [data]
@@ -197,3 +200,60 @@ def test_a_hugging_face_dataset_is_its_arrow_files_without_its_cache(tmp_path):
     for name in ("dataset_dict.json", "train/dataset_info.json", "train/state.json"):
         write(tmp_path / name, '{"splits": ["train"]}')
     assert [text for _, text in read(tmp_path)] == [text for _, text in read(CASES / "stream.arrow")]
+
+
+@pytest.mark.parametrize("data", ["part-00000", "train.jsonl", "train.csv"])
+def test_side_files_are_skipped_beside_tables_and_parts(tmp_path, data):
+    write(tmp_path / data, {"train.jsonl": '{"text": "tea"}', "train.csv": "text\ntea"}.get(data, "tea"))
+    for name in ("README.md", "dataset_info.json"):
+        write(tmp_path / name, '{"text": "about"}')
+    assert [text for _, text in read(tmp_path)] == ["tea"]
+
+
+def test_a_state_is_a_document_among_json_files(tmp_path):
+    for name in ("city", "state"):
+        write(tmp_path / f"{name}.json", json.dumps({"text": name}))
+    assert [text for _, text in read(tmp_path)] == ["city", "state"]
+
+
+def test_only_the_committed_parts_of_a_spark_stream_are_read(tmp_path):
+    names = [f"part-00000-{uuid.UUID(int=number)}-c000.snappy.parquet" for number in range(3)]
+    for number, name in enumerate(names):
+        write_parquet(tmp_path / "dt=1" / name, str(number))
+    for batch, name in ("9.compact", names[0]), ("10", names[2]), (".11.tmp", names[1]):
+        entry = json.dumps({"path": f"file:///moved/dt=1/{name}", "action": "add"})
+        write(tmp_path / "_spark_metadata" / batch, f"v1\n{entry}")
+    assert keys(tmp_path) == ["0", "2"]
+
+
+@pytest.mark.parametrize("version", ["base_0000004", "base_0000004_v0000012", "delta_0000005_0000005_0000"])
+def test_a_transactional_hive_table_is_refused(tmp_path, version):
+    write_parquet(tmp_path / "t" / version / "000000_0", "1")
+    for path in ("t", "t/*/*"):
+        assert f"{tmp_path}/t is a transactional Hive table" in refusal(tmp_path / path)
+
+
+def test_a_delta_table_is_refused_through_links_to_its_files(tmp_path):
+    for file in (CASES / "delta").glob("*.parquet"):
+        (tmp_path / file.name).symlink_to(file)
+    for path in (tmp_path, tmp_path / "*.parquet"):
+        assert "delta is a Delta table" in refusal(path)
+
+
+def test_a_compressed_copy_beside_its_source_is_refused(tmp_path):
+    write(tmp_path / "a.csv", "text\ntea")
+    write(tmp_path / "a.csv.gz", gzip.compress(b"text\ntea"))
+    assert "a.csv.gz may be a compressed copy" in refusal(tmp_path)
+    assert [text for _, text in read(tmp_path / "*.gz")] == ["tea"]
+
+
+def test_a_key_in_two_files_may_mean_a_copy(tmp_path):
+    for name in ("a.csv", "a copy.csv"):
+        write(tmp_path / "in" / name, "id,text\n1,tea")
+    assert run("-i", tmp_path / "in", "-o", tmp_path / "out").refused(1, "if one is a copy", "--repeatedKeys")
+
+
+def test_a_format_that_no_file_has_is_refused(tmp_path):
+    table = write_parquet(tmp_path / "a.parquet", "1")
+    outcome = run("-i", table, "-o", tmp_path / "out", "--inputFormat", "csv")
+    assert outcome.refused(1, "--inputFormat csv", "is Parquet")

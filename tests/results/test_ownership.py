@@ -217,6 +217,37 @@ def test_no_command_writes_over_a_list_that_a_run_read(option, source):
     refused(f"export -i {source} -o list.txt --format svm", "out/_run.json", "that run's input")
 
 
+@pytest.mark.parametrize(
+    ("first", "then"),
+    [
+        ("seqdirectory -i X -o X", "seqdirectory"),
+        ("seqdirectory -i X/raw -o X", "seqdirectory"),
+        ("split -i X/raw/a.txt -mro X -ss 0", "split-mro"),
+        ("split -i X/raw/a.txt -tr X -te Y -ss 0", "split"),
+    ],
+)
+def test_overwrite_spares_a_corpus_that_a_tool_read_in_its_folder(first, then):
+    mine("X/raw/a.txt")
+    do(first)
+    do(first)
+    refused(f"{WRITERS[then]} -ow", "a.txt")
+    do(WRITERS[then])
+    refused(f"{WRITERS[then]} -ow", "a.txt")
+    shutil.rmtree("X/raw")
+    do(f"{WRITERS[then]} -ow")
+    assert ".holds-input" not in os.listdir("X")
+
+
+@pytest.mark.parametrize(
+    "copied", [["_run.json"], ["dictionary.file-0"], ["dictionary.file-0", "frequency.file-0"]]
+)
+def test_files_copied_from_a_run_do_not_let_overwrite_clear_a_folder(copied):
+    mine("X/thesis.tex")
+    for name in copied:
+        shutil.copy(Path("model", name), "X")
+    refused("-i p.seq -o X -ow", "thesis.tex")
+
+
 def test_a_relative_input_of_version_1_is_found_from_anywhere(monkeypatch):
     write_corpus(Path("model/corpus.seq"), CORPUS_C)
     mine("corpus.seq")

@@ -1,5 +1,6 @@
 """Tasks for the engines' tests, in a module that workers can import."""
 
+import multiprocessing
 import os
 import time
 
@@ -21,3 +22,18 @@ def fail_in_worker(folder, parent, signal_number, item):
         if signal_number:
             os.kill(os.getpid(), signal_number)
         raise InputError("bad record")
+
+
+def choose_start_method(folder, parent, item):
+    meet(folder, 2, item)
+    if os.getpid() != parent:
+        multiprocessing.set_start_method("spawn")
+    return item
+
+
+class Unreadable:
+    def __init__(self, folder, item):
+        meet(folder, 2, item)
+
+    def __reduce__(self):
+        return open, ("/no/such/file",)

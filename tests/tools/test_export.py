@@ -233,3 +233,11 @@ def test_a_dash_is_standard_output(out, tmp_path):
 @pytest.mark.parametrize("name", ["a.svm.gz", "a.BZ2", "a.zst"])
 def test_a_compressed_name_is_refused(out, tmp_path, name):
     assert run("export", "-i", out, "-o", tmp_path / name, "--format", "svm").refused(2, "does not compress")
+
+
+def test_runs_are_stacked_and_each_counts_once(out, tmp_path):
+    (tmp_path / "latest").symlink_to(out)
+    shutil.copytree(out, tmp_path / "copy")
+    for other, rows in ("latest", len(CORPUS_C)), ("copy", 2 * len(CORPUS_C)):
+        ok("export", "-i", out, "-i", tmp_path / other, "-o", tmp_path / "all.npz")
+        assert load_npz(tmp_path / "all.npz").shape[0] == rows

@@ -3,14 +3,19 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from seq2sparse.arrays.buffers import lengths_of
 from seq2sparse.errors import InputError
 from seq2sparse.formats.input_formats import INPUT_FORMATS
+from seq2sparse.formats.signatures import HEAD_BYTES
 from seq2sparse.formats.tables.fields import from_column, printed
 from seq2sparse.formats.tables.rows import Fields, Rows, count_replaced, join_texts
 from seq2sparse.formats.tables.values import decode_texts, key_texts, string_tuples
+from seq2sparse.formats.text.binary import check_is_text
+from seq2sparse.formats.text.compression import compression_of
 from seq2sparse.formats.text.decoding import Decoding
 
 
@@ -57,7 +62,18 @@ class WantedColumns:
     def _decode(self, column: pa.Array, decoding: Decoding) -> tuple[pa.StringArray, int]:
         """Only binary columns have a charset to choose: strings are UTF-8 by definition."""
         used = decoding if "binary" in str(column.type) else Decoding(errors=decoding.errors)
-        return decode_texts(join_texts([printed(column)]), used, self._name)
+        raw = join_texts([printed(column)])
+        texts, malformed = decode_texts(raw, used, self._name)
+        if used.is_ascii_based and 2 * malformed > np.count_nonzero(lengths := lengths_of(raw)):
+            _check_is_text(raw[int(np.flatnonzero(lengths)[0])].as_py()[:HEAD_BYTES], self._name)
+        return texts, malformed
+
+
+def _check_is_text(head: bytes, name: str) -> None:
+    remedy = "store its texts as plain text, or change --textField"
+    if compression := compression_of(head, name):
+        raise InputError(f"{name} has a text that is compressed with {compression.name}; {remedy}")
+    check_is_text(head, f"a text in {name}", ascii_based=True, remedy=remedy)
 
 
 @contextmanager

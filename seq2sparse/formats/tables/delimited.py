@@ -54,6 +54,7 @@ def count_delimited(
     blocks: Iterable[bytearray], header: TableHeader, style: Style, line_name: LineName, most_bytes: int
 ) -> Iterator[int]:
     """The sizes of the batches that `read_delimited` gives, in half its time."""
+    # The checker has rewritten any backslash escapes.
     row = dialect(header.dialect.delimiter, "none" if header.dialect.quoting == "none" else "double").row
     for rows in _RowChecker(header, style, line_name).well_formed(blocks, most_bytes):
         yield row.subn(b"", rows)[1] - 1  # They begin with an empty line.

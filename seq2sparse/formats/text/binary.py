@@ -46,11 +46,11 @@ _MOST_CONTROLS, _MOST_CONTROLS_IN_UTF8 = 0.02, 0.1
 _MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 
 
-def check_is_text(head: bytes, name: str, ascii_based: bool) -> None:
+def check_is_text(head: bytes, name: str, ascii_based: bool, remedy: str | None = None) -> None:
     """`ascii_based` is false for a charset, such as UTF-16 or EBCDIC, in which any byte may be text."""
-    for signature, description, remedy in _KINDS:
+    for signature, description, own_remedy in _KINDS:
         if signature.match(head):
-            raise InputError(f"{name} is {description}, which is not read; {remedy}")
+            raise InputError(f"{name} is {description}, which is not read; {remedy or own_remedy}")
     controls = len(head) - len(head.translate(None, _CONTROLS))
     if not controls or not ascii_based or head.startswith(_MARKS):
         return
@@ -60,7 +60,7 @@ def check_is_text(head: bytes, name: str, ascii_based: bool) -> None:
             f"{name} has NUL bytes, as {charset} has without a byte-order mark; pass --charset {charset}"
         )
     if controls > max(1, len(head) * (_MOST_CONTROLS_IN_UTF8 if is_utf8 else _MOST_CONTROLS)):
-        raise InputError(f"{name} is binary, not text; {_REMOVE}")
+        raise InputError(f"{name} is binary, not text; {remedy or _REMOVE}")
 
 
 def _wide_charset(head: bytes) -> str | None:

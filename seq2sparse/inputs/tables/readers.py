@@ -149,11 +149,11 @@ def _json_layout(stream: BinaryIO, part: FileRange, request: Request) -> tuple[b
 
 def parquet(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:
     from seq2sparse.formats.tables.parquet import read_parquet
+    from seq2sparse.formats.tables.parquet_reads import ReadSizes
 
     share, decoding = (part.start, part.stop, part.file.size), request.options.decoding
-    return read_parquet(
-        stream, str(part.file), request.fields, decoding, share, request.batch_bytes, request.room_bytes
-    )
+    sizes = ReadSizes(request.batch_bytes, request.room_bytes, part.file.holder.location.is_local)
+    return read_parquet(stream, str(part.file), request.fields, decoding, share, sizes)
 
 
 def record_batches(stream: BinaryIO, part: FileRange, request: Request) -> Iterator[Rows]:

@@ -13,6 +13,8 @@ from seq2sparse.storage.publish.work_folder import WORK_PREFIX
 
 SPLIT_LIST = ".split-files"
 """In a folder of `split`, whose files may hold anything: which ones it wrote."""
+HOLDS_INPUT = ".holds-input"
+"""Left by a tool that read something in its own output folder, since it writes no manifest to say so."""
 UNFINISHED = f"{WORK_PREFIX}unfinished-"
 
 

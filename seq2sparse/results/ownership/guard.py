@@ -11,7 +11,13 @@ from typing import Any, BinaryIO
 from seq2sparse.errors import OptionError, StorageError
 from seq2sparse.formats.file_names import MANIFEST
 from seq2sparse.formats.writables.classes import MAGIC
-from seq2sparse.results.ownership.artifacts import COOCCUR_RUN, VECTOR_RUN, Artifacts, checked_name
+from seq2sparse.results.ownership.artifacts import (
+    COOCCUR_RUN,
+    HOLDS_INPUT,
+    VECTOR_RUN,
+    Artifacts,
+    checked_name,
+)
 from seq2sparse.results.ownership.inventory import Inventory, begins_with, files_under
 from seq2sparse.results.ownership.provenance import Provenance, describe, read_provenance
 from seq2sparse.results.ownership.reads import Reads
@@ -62,7 +68,7 @@ class FolderGuard:
         if doomed:
             self._protect_reads(set(doomed))
         strangers = {name: file for name in doomed if (file := inventory.stranger(name))}
-        if not (self.overwrite and (inventory.has_run or self.is_mahouts)):
+        if not (self.overwrite and self._may_clear(inventory)):
             self._protect_strangers(strangers.values(), inventory.has_run)
         provenances = self._look_inside(inventory.entries[name] for name in doomed)
         if not self.command and inventory.provenance:
@@ -84,6 +90,11 @@ class FolderGuard:
         return describe(
             self.folder, files, inputs, [*also_read, *self.option_files, *self.reads.linked.values()]
         )
+
+    def mark_inputs(self, staging: Location) -> None:
+        """The same for a tool."""
+        if self.reads.within[self.folder]:
+            (staging / HOLDS_INPUT).concatenate([])
 
     @property
     def _action(self) -> str:
@@ -117,6 +128,11 @@ class FolderGuard:
                     f"the result would replace {self.folder / name}, and this command reads {read}; "
                     "choose another -o"
                 )
+
+    def _may_clear(self, inventory: Inventory) -> bool:
+        if HOLDS_INPUT in inventory.entries:
+            return False
+        return self.is_mahouts or (inventory.is_runs_folder if self.command else inventory.has_run)
 
     def _protect_strangers(self, files: Iterable[Location], has_run: bool) -> None:
         for file in files:

@@ -8,10 +8,17 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from seq2sparse.errors import InputError
-from seq2sparse.formats.file_names import MANIFEST, SUCCESS, vector_folder
+from seq2sparse.formats.file_names import MANIFEST, SUCCESS, TOKENS, vector_folder
 from seq2sparse.formats.writables.classes import TEXT
 from seq2sparse.options.weights import WEIGHTS
-from seq2sparse.results.ownership.artifacts import ROWID_HEADS, SPLIT_LIST, Artifact, Artifacts, checked_name
+from seq2sparse.results.ownership.artifacts import (
+    HOLDS_INPUT,
+    ROWID_HEADS,
+    SPLIT_LIST,
+    Artifact,
+    Artifacts,
+    checked_name,
+)
 from seq2sparse.results.ownership.provenance import listed_as, read_provenance
 from seq2sparse.storage.location import Entry, Location
 from seq2sparse.storage.publish.work_folder import WORK_PREFIX
@@ -61,6 +68,12 @@ class Inventory:
                 self._claim(MANIFEST)  # It is damaged, rather than another tool's.
             if artifacts.find("matrix") and self._has_own_matrix():
                 self._claim(*ROWID_HEADS)
+
+    @property
+    def is_runs_folder(self) -> bool:
+        """Whether a job ran here. People also copy a manifest or a dictionary to folders of their own."""
+        has_data = not self.own.isdisjoint([TOKENS, *map(vector_folder, WEIGHTS)])
+        return self.has_run and (has_data or (MANIFEST in self.own and len(self.own - {SUCCESS}) > 1))
 
     def stranger(self, name: str) -> Location | None:
         """A file with data, at or under a top-level name, that the command is not shown to have written."""
@@ -148,7 +161,7 @@ def _heads_inside(name: str, heads: Sequence[bytes]) -> Sequence[bytes]:
 
 def _holds_data(file: Entry) -> bool:
     name = file.location.name
-    if name.startswith(WORK_PREFIX) or name == SUCCESS or name != checked_name(name):
+    if name.startswith(WORK_PREFIX) or name in (SUCCESS, HOLDS_INPUT) or name != checked_name(name):
         return False
     return bool(file.size) or not _PART.fullmatch(name)
 

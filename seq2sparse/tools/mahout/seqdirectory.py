@@ -61,6 +61,7 @@ def pack_texts(
                     keys = encode_texts(concatenate(key_prefix, documents.keys))
                     file.writelines(layout.encode(keys, encode_texts(documents.texts)))
                     malformed += documents.malformed
+        guarded.guard.mark_inputs(guarded.staging)
         (guarded.staging / SUCCESS).concatenate([])
         guarded.publish()
     return Packed(len(corpus.files), corpus.skipped, malformed)

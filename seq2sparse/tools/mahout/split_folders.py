@@ -43,9 +43,11 @@ def split_outputs(
 
 
 def publish_split(first: Output, *others: Output) -> None:
-    for staging in (output.staging for output in (first, *others)):
+    for output in (first, *others):
+        staging = output.staging
         paths = [os.fsencode(file.location.relative_to(staging)) for file in walk(staging, lambda _: True)]
         (staging / SPLIT_LIST).concatenate([b"\0".join(paths)])
+        output.guard.mark_inputs(staging)
         (staging / SUCCESS).concatenate([])
     first.publish(*others)
 

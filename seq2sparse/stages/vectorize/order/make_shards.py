@@ -31,10 +31,11 @@ def make_shards(driver: Driver, counting: Counting, corpus: Corpus, only: pa.Arr
         counted, findings = _count(driver, counting, corpus, only)
     except RepeatedKeyError as repeat:
         key, *sources = repeat.args
-        where = " and ".join(dict.fromkeys(str(corpus.files[source]) for source in sources if source >= 0))
+        files = dict.fromkeys(str(corpus.files[source]) for source in sources if source >= 0)
+        copies = "if one is a copy of the other, leave it out; otherwise " if len(files) > 1 else ""
         raise InputError(
-            f"the key {key!r:.200} is repeated in {where}: give --repeatedKeys merge to add such records up, "
-            "last to keep the latest, or number to make each record a document"
+            f"the key {key!r:.200} is repeated in {' and '.join(files)}: {copies}give --repeatedKeys merge "
+            "to add such records up, last to keep the latest, or number to make each record a document"
         ) from None
     if not counted:
         if not corpus.options.allow_empty:

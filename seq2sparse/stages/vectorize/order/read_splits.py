@@ -37,8 +37,8 @@ class SplitReader:
         self.number, self.split = number, split
         self.findings = Findings(0, 0, FieldTypes())
         self._batch_bytes = min(task_bytes // 4, _BATCH_BYTES)
-        # Memory that only the counting of a shard will need, and which a small budget cannot spare.
-        self._room_bytes = 4 * task_bytes if task_bytes > 4 * _BATCH_BYTES else 0
+        # Such a batch is copied a few times, and is held while a shard of it is counted.
+        self._room_bytes = 2 * task_bytes if task_bytes > 4 * _BATCH_BYTES else 0
 
     def __iter__(self) -> Iterator[pa.RecordBatch]:
         for documents in read_documents(self.split, self._batch_bytes, self._room_bytes):
