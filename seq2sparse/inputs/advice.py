@@ -12,7 +12,7 @@ _FIELD_FLAGS = {"text_fields": "--textField", "key_field": "--keyField"}
 
 
 def check_fields_apply(corpus: Corpus, given: Mapping[str, Any]) -> None:
-    """Refuses a field that the user named, even the default, where no input is a table. So too a format."""
+    """Refuses a format that no input has, and a field, even the default, where no input is a table."""
     if (chosen := corpus.options.input_format) and corpus.kinds and chosen not in corpus.kinds:
         file = corpus.examples[0]
         raise InputError(

@@ -182,15 +182,11 @@ def _check_unmixed(examples: dict[_Alike, InputFile]) -> None:
 
 
 def _folders_read_in_part(entries: Sequence[Entry], listing: Listing) -> Iterable[Location]:
-    """The folders above the inputs. Someone who names one file means that file, live or not."""
+    """The folders above the inputs and their links. Someone who names one file means it, live or not."""
     if len(entries) == 1 and not entries[0].is_dir and not entries[0].glob_root:
         return []
-    return (
-        dict.fromkeys(
-            entry.location.resolved() if entry.is_dir else entry.location.parent for entry in entries
-        )
-        | listing.linked_from
-    )
+    above = (entry.location.resolved() if entry.is_dir else entry.location.parent for entry in entries)
+    return dict.fromkeys(above) | listing.linked_from
 
 
 def _nothing_to_read(entries: Sequence[Entry], skipped: int) -> InputError:

@@ -54,7 +54,7 @@ class Listing:
     ) -> None:
         self.skipped = 0
         self.linked_from: dict[Location, None] = {}
-        """The first folders that hold files which were reached by links."""
+        """The first folders to which links to files have led."""
         self._admits, self._scratch = admits, scratch
         self._repeats, self._linked_folders, self._previous = Repeats(), set[Location](), ""
         self._last_file = ""
@@ -142,11 +142,15 @@ class Listing:
             )
         identity, links = self._repeats.identify(entry)
         role = self._role(shown + path)
-        if links and len(self.linked_from) < _MOST_LINKED_FOLDERS:
-            folder = entry.location.resolved().parent
-            self.linked_from[Location(folder.file_system, folder.path, folder.path)] = None
+        if links:
+            self._note_link(entry.location)
         self._repeats.add(identity, links, role)
         return Found(root, path, entry.size, entry.modified, 0, hint_of(entry.location.name), role)
+
+    def _note_link(self, file: Location) -> None:
+        if len(self.linked_from) < _MOST_LINKED_FOLDERS and file.file_system.is_link(file.path):
+            folder = posixpath.dirname(file.resolved().path)
+            self.linked_from[Location(file.file_system, folder, folder)] = None
 
     def _role(self, path: str) -> int:
         role, self._previous = role_of(path, self._previous), path

@@ -92,7 +92,7 @@ class FolderGuard:
         )
 
     def mark_inputs(self, staging: Location) -> None:
-        """The same for a tool."""
+        """A tool has no manifest, so it leaves a mark if it has read anything in its output folder."""
         if self.reads.within[self.folder]:
             (staging / HOLDS_INPUT).concatenate([])
 
