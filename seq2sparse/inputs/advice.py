@@ -11,14 +11,18 @@ from seq2sparse.inputs.discover import Corpus
 _FIELD_FLAGS = {"text_fields": "--textField", "key_field": "--keyField"}
 
 
-def check_fields_apply(corpus: Corpus, given: Mapping[str, Any]) -> None:
-    """Refuses a format that no input has, and a field, even the default, where no input is a table."""
+def check_format_applies(corpus: Corpus) -> None:
+    """A binary file's first bytes overrule --inputFormat, which must still fit some of the input."""
     if (chosen := corpus.options.input_format) and corpus.kinds and chosen not in corpus.kinds:
         file = corpus.examples[0]
         raise InputError(
             f"--inputFormat {chosen} cannot apply to {file}, which is "
             f"{INPUT_FORMATS[file.kind].description}; leave it out"
         )
+
+
+def check_fields_apply(corpus: Corpus, given: Mapping[str, Any]) -> None:
+    """Refuses a field that the user named, even if it is the default, where no input is a table."""
     flag = next((flag for keyword, flag in _FIELD_FLAGS.items() if given.get(keyword)), None)
     if flag and set(corpus.kinds) <= set(KINDS_WITHOUT_FIELDS):
         file = corpus.examples[0]

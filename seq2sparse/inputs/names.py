@@ -70,10 +70,8 @@ def hint_of(name: str) -> str:
 def check_no_table_log(path: str) -> None:
     """Refuses a path that shows a table whose log says which of its files are live."""
     if ("base_0" in path or "delta_0" in path) and (version := _HIVE_VERSION.search(path)):
-        raise InputError(
-            f"{path[: version.start()] or 'the input'} is a transactional Hive table, whose files also hold "
-            "deleted and superseded rows; copy its live rows to an external table first"
-        )
+        remedy = "copy its live rows to an external table first"
+        raise _dead_rows(path[: version.start()], "a transactional Hive table", remedy)
     if "_delta_log" in path or ".hoodie" in path or ".metadata.json" in path:
         *above, name = path.split("/")
         for depth, part in enumerate([*above, name]):
@@ -100,8 +98,14 @@ def check_not_in_table(folders: Iterable[Location]) -> None:
 
 
 def _logged_table(folder: str, kind: str) -> InputError:
-    return InputError(
-        f"{folder or 'the input'} is {'an' if kind == 'Iceberg' else 'a'} {kind} table, whose files also "
-        "hold deleted and superseded rows; write its live rows to plain Parquet first, as with "
+    remedy = (
+        "write its live rows to plain Parquet first, as with "
         f'spark.read.format("{kind.lower()}").load(TABLE).write.parquet(FOLDER)'
+    )
+    return _dead_rows(folder, f"{'an' if kind == 'Iceberg' else 'a'} {kind} table", remedy)
+
+
+def _dead_rows(folder: str, table: str, remedy: str) -> InputError:
+    return InputError(
+        f"{folder or 'the input'} is {table}, whose files also hold deleted and superseded rows; {remedy}"
     )

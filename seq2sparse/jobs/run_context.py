@@ -16,7 +16,7 @@ from seq2sparse.engines.local import LocalEngine
 from seq2sparse.engines.workspace import Driver, Progress, Workspace
 from seq2sparse.errors import OptionError, missing_extra
 from seq2sparse.formats import file_names
-from seq2sparse.inputs.advice import check_fields_apply, explaining_one_document
+from seq2sparse.inputs.advice import check_fields_apply, check_format_applies, explaining_one_document
 from seq2sparse.inputs.discover import Corpus, discover
 from seq2sparse.inputs.streams import spool
 from seq2sparse.jobs.executors import check_reach, cluster_budget, on_all_cores
@@ -117,6 +117,7 @@ def open_run(
         if ignored:
             progress.note(f"these properties have no effect here: {', '.join(ignored)}")
         corpus = _find_corpus(entries, reading, reads, held.scratch, plain_text)
+        check_format_applies(corpus)
         check_fields_apply(corpus, keywords.given)
         guard.outgoing()  # A link in an input folder may have led into the output.
         with (

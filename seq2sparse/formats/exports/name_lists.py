@@ -25,7 +25,7 @@ def quoted(names: pa.StringArray) -> pa.StringArray:
     # The last two are the first bytes of the other line breaks.
     special = (data < 0x20) | (data == ord('"')) | (data == ord("\\")) | (data == 0xC2) | (data == 0xE2)
     rows = offsets.searchsorted(np.flatnonzero(special), "right") - 1
-    rows = rows[group_starts(rows)]
+    rows = rows[group_starts(rows)]  # `np.unique` would import numpy.ma in every worker.
     escaped = {
         row: on_one_line(json.dumps(name, ensure_ascii=False)).encode()
         for row, name in zip(rows.tolist(), names.take(to_arrow(rows)).to_pylist(), strict=True)

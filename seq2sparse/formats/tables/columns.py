@@ -64,7 +64,7 @@ class WantedColumns:
         used = decoding if "binary" in str(column.type) else Decoding(errors=decoding.errors)
         raw = join_texts([printed(column)])
         texts, malformed = decode_texts(raw, used, self._name)
-        if used.is_ascii_based and 2 * malformed > np.count_nonzero(lengths := lengths_of(raw)):
+        if malformed and used.is_ascii_based and 2 * malformed > np.count_nonzero(lengths := lengths_of(raw)):
             _check_is_text(raw[int(np.flatnonzero(lengths)[0])].as_py()[:HEAD_BYTES], self._name)
         return texts, malformed
 

@@ -60,7 +60,7 @@ class RowsPerRead:
             for column, chunk in chunks.items():
                 pages = self._pages(chunk, is_large=chunk.total_uncompressed_size > room)
                 rows = _rows_within(pages, room, rows)
-                longest += self._longest_repeatable(group, column, pages, harmless=room // _FEW_ROWS)
+                longest += self._longest_repeatable(group, column, chunk, pages, room // _FEW_ROWS)
             rows = min(rows, room // max(longest, 1))
         return max(rows, 1)
 
@@ -68,12 +68,13 @@ class RowsPerRead:
         walks = self.sizes.seeks_are_cheap and (is_large or _is_prefixed(chunk))
         return list(islice(pages_of(self.stream, chunk), None if walks else 1))
 
-    def _longest_repeatable(self, group: int, column: int, pages: list[Page], harmless: int) -> int:
+    def _longest_repeatable(
+        self, group: int, column: int, chunk: pq.ColumnChunkMetaData, pages: list[Page], harmless: int
+    ) -> int:
         """At least the size of the longest value that many rows can share while it is stored once.
 
         A dictionary of up to `harmless` bytes is not opened, and counts as one value.
         """
-        chunk = column_chunk(self.file, group, column)
         longest = max((page.inflated for page in pages), default=0) if _is_prefixed(chunk) else 0
         if not (chunk.has_dictionary_page or any("DICTIONARY" in encoding for encoding in chunk.encodings)):
             return longest

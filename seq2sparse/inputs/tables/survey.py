@@ -102,10 +102,8 @@ def _survey_schema(stream: BinaryIO, file: InputFile, fields: Fields) -> Survey:
     with reporting_damage(str(file), file.kind):
         if file.kind == "parquet":
             opened = open_parquet(stream)
-            selection, ratio = (
-                WantedColumns(opened.schema_arrow, fields, str(file)),
-                inflation(opened, file.size),
-            )
+            selection = WantedColumns(opened.schema_arrow, fields, str(file))
+            ratio = inflation(opened, file.size)
         else:
             selection, ratio = OPENERS[file.kind](stream, str(file), fields).selection, 1
     return Survey(
